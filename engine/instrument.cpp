@@ -9,6 +9,7 @@
 #include "flow.h"
 #include "machine_code.h"
 #include "randomness.h"
+#include "string_instructions.h"
 #include "threads.h"
 #include "trim.h"
 
@@ -57,6 +58,7 @@ class Instrumenter {
       if (needs_registers_) return translate_again_precisely();
     }
     end_stretch();
+    if (repetitions_ != 0) count_repetition();
     end_block();
     expect_placeholders(placeholders_);
     return out_;
@@ -117,8 +119,35 @@ class Instrumenter {
     length_ = length;
     if (code_.is_entry(address) && has_entry_hook(*code_.function)) hook_entry(first);
     if (length == 0) return;  // VEX could not decode it
+    repetitions_ = repetitions_per_count({pointer_at<const uint8_t>(address), length});
+    if (repetitions_ != 0) return end_stretch();
     if (stretch_size_ == 0) begin_stretch();
     lengths_[stretch_size_++] = static_cast<uint8_t>(length);
+  }
+
+  void add_to_word(uint64_t* word, IRExpr* amount) {
+    IRExpr* before = temporary(Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, constant(address_of(word))));
+    add(IRStmt_Store(Iend_LE, constant(address_of(word)), temporary(Ity_I64, IRExpr_Binop(Iop_Add64, before, amount))));
+  }
+
+  // Counts the current instruction `times` times, as a stretch of its own.
+  void count_if(IRExpr* condition, uint64_t times) {
+    const auto length = static_cast<uint8_t>(length_);
+    IRExpr* counting = temporary(Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, constant(address_of(&running.counting))));
+    IRExpr* wanted = temporary(Ity_I64, IRExpr_ITE(condition, constant(times), constant(0)));
+    IRExpr* amount = temporary(Ity_I64, IRExpr_Binop(Iop_Mul64, wanted, counting));
+    add_to_word(counter_of(stretch_at(code_.location(address_), {&length, 1})), amount);
+    add_to_word(&running.instructions, amount);
+  }
+
+  // VEX runs a `rep` instruction as a loop that ends its block: leave if %rcx is 0, else do one element, count %rcx
+  // down, and jump back. Only at the end of the block is %rcx sure to have been written.
+  void count_repetition() {
+    if (in_->next->tag != Iex_Const || in_->next->Iex.Const.con->Ico.U64 != address_)
+      return count_if(IRExpr_Const(IRConst_U1(True)), kBlockMoveStartUp);
+    IRExpr* left = read_register(offsetof(VexGuestAMD64State, guest_RCX));
+    IRExpr* part = temporary(Ity_I64, IRExpr_Binop(Iop_And64, left, constant(repetitions_ - 1)));
+    count_if(temporary(Ity_I1, IRExpr_Binop(Iop_CmpEQ64, part, constant(0))), 1);
   }
 
   // The stretch's id is known only at its end, so this leaves room for the statements that use it.
@@ -171,7 +200,9 @@ class Instrumenter {
     // A fault is not the end of a stretch: see cut_short().
     if (exit->Ist.Exit.jk == Ijk_SigSEGV || exit->Ist.Exit.jk == Ijk_SigBUS) return;
     end_stretch();
-    if (exit->Ist.Exit.jk != Ijk_InvalICache) jump_to(exit->Ist.Exit.dst->Ico.U64, exit->Ist.Exit.guard);
+    if (exit->Ist.Exit.jk == Ijk_InvalICache) return;
+    if (repetitions_ != 0) count_if(exit->Ist.Exit.guard, kBlockMoveStartUp);
+    jump_to(exit->Ist.Exit.dst->Ico.U64, exit->Ist.Exit.guard);
   }
 
   // Another file's code may be unloaded while this translation lives on.
@@ -256,6 +287,7 @@ class Instrumenter {
   CodeRange code_;
   Addr address_ = 0;
   UInt length_ = 0;
+  uint64_t repetitions_ = 0;  // see repetitions_per_count()
 
   // The open stretch, if its size is not 0.
   Location stretch_start_ = 0;

@@ -2,6 +2,8 @@
 // whyslow's counting engine, a Valgrind tool. This file connects it to the core's events.
 // docs/counting.md explains the design.
 
+#include <fcntl.h>
+
 #include "channel.h"
 #include "disguise.h"
 #include "faults.h"
@@ -58,12 +60,26 @@ void before_syscall(ThreadId /*thread*/, UInt number, UWord* arguments, UInt /*c
   choose_precision();
 }
 
+bool opens_input(UInt number, const UWord* arguments) {
+  const auto reads = [](UWord flags) { return (flags & O_ACCMODE) != O_WRONLY && (flags & (O_TRUNC | O_EXCL)) == 0; };
+  return number == __NR_socket || (number == __NR_open && reads(arguments[1])) ||
+         (number == __NR_openat && reads(arguments[2]));
+}
+
+// The program waits, so that whyslow sees the file before the program can change it.
+void show_input(int32_t descriptor) {
+  channel::send(protocol::Message::kOpened, &descriptor, sizeof descriptor);
+  char answer = 0;
+  channel::receive(&answer, sizeof answer);
+}
+
 void after_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/, SysRes result) {
   exec_path = nullptr;
   if (sr_isError(result) != 0) {
     channel::after_failed_fork();
   } else {
     seed_syscall_result(thread, number, arguments, sr_Res(result));
+    if (options.watches_inputs && opens_input(number, arguments)) show_input(static_cast<int32_t>(sr_Res(result)));
   }
   disguise_syscall_result(thread, number, arguments, result);
 }

@@ -29,6 +29,7 @@ enum class Message : uint32_t {
   kFinished,     // nothing
   kUndecodable,  // BadInstruction
   kFailed,       // text: the engine cannot vouch for its counts
+  kOpened,       // int32_t: a descriptor that the program can read from; answered by one byte, once whyslow has looked
 };
 
 struct Header {

@@ -20,7 +20,9 @@ whyslow_folder(symbols whyslow_sys whyslow_profile whyslow_names PkgConfig::elfu
 whyslow_folder(formats whyslow_symbols PkgConfig::re2 simdjson::simdjson)
 target_include_directories(whyslow_formats SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
 
-whyslow_folder(measure whyslow_symbols whyslow_formats)
+whyslow_folder(analysis whyslow_profile)
+
+whyslow_folder(measure whyslow_symbols whyslow_formats whyslow_analysis)
 include(${PROJECT_SOURCE_DIR}/cmake/SyscallNames.cmake)
 whyslow_write_syscall_names(${CMAKE_CURRENT_BINARY_DIR}/generated)
 # For protocol.h, the one file of the engine that is MIT and shared.
@@ -38,8 +40,6 @@ target_link_libraries(whyslow-stopwatch PRIVATE whyslow_options)
 add_dependencies(whyslow_measure whyslow-stopwatch)
 install(TARGETS whyslow-stopwatch DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/whyslow)
 
-whyslow_folder(analysis whyslow_profile)
-
 whyslow_folder(git whyslow_sys)
 
 whyslow_folder(http whyslow_sys PkgConfig::microhttpd PkgConfig::curl)
@@ -50,11 +50,13 @@ whyslow_folder(diff whyslow_analysis whyslow_formats)
 
 whyslow_folder(results whyslow_diff whyslow_stats)
 
+whyslow_folder(verdict whyslow_results)
+
 whyslow_folder(config whyslow_measure whyslow_results tomlplusplus::tomlplusplus)
 
-whyslow_folder(history whyslow_results PkgConfig::sqlite nlohmann_json::nlohmann_json)
+whyslow_folder(history whyslow_verdict PkgConfig::sqlite nlohmann_json::nlohmann_json)
 
-whyslow_folder(report whyslow_pages whyslow_results nlohmann_json::nlohmann_json)
+whyslow_folder(report whyslow_pages whyslow_verdict nlohmann_json::nlohmann_json)
 
 whyslow_folder(workflows whyslow_config whyslow_report whyslow_git whyslow_github)
 

@@ -18,7 +18,7 @@
 namespace whyslow::cli {
 namespace {
 
-constexpr const char* kStrictHelp = "Exit with status 3 if a result is inconclusive";
+constexpr const char* kStrictHelp = "Exit with status 3 if any event is inconclusive, even where others give a verdict";
 
 // Unset unless the output is HTML, since a page is costly to make.
 std::function<void(std::string)> page_keeper(const Output& output, std::string& page) {
@@ -34,7 +34,7 @@ Status present(const results::Results& results, const std::string& page, const O
   } else {
     output.write(results);
   }
-  return status_for(workflows::gate_of(results, false));
+  return status_for(verdict::gate_of(results, false));
 }
 
 // What `compare` and `run` share.
@@ -102,8 +102,8 @@ class Compare : public SuiteCommand {
     const size_t equals = text.rfind('=');
     const auto fraction = parse_percent(std::string_view(text).substr(equals + 1));
     if (!fraction) throw input_error(fmt::format("--limit cannot be `{}`", text), "Write 0.5% or allocations=1%.");
-    (equals == std::string::npos ? main_limit_.emplace() : request_.limits[text.substr(0, equals)]) = {*fraction, 0,
-                                                                                                       "--limit"};
+    (equals == std::string::npos ? main_limit_.emplace() : request_.limits[text.substr(0, equals)]) = {
+        *fraction, 0, "--limit", results::LimitOrigin::kWritten};
   }
 
   results::Results measure() override {

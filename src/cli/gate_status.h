@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cli/command.h"
-#include "workflows/gate.h"
+#include "verdict/gate.h"
 
 namespace whyslow::cli {
 
-inline Status status_for(workflows::Gate gate) {
-  if (gate == workflows::Gate::kNotMeasured) return Status::kNotMeasured;
-  return gate == workflows::Gate::kRegressed ? Status::kRegression : Status::kOk;
+inline Status status_for(verdict::Gate gate) {
+  if (gate == verdict::Gate::kNotMeasured) return Status::kNotMeasured;
+  return gate == verdict::Gate::kRegressed ? Status::kRegression : Status::kOk;
 }
 
 }  // namespace whyslow::cli

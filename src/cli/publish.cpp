@@ -43,8 +43,8 @@ class Publish : public Command {
     publication_.warn = [](std::string_view text) { print_warnings(std::vector{std::string(text)}); };
     publication_.annotate = [](const github::Annotation& annotation) { print(workflow_command(annotation)); };
     sys::catch_interrupts();
-    const workflows::Gate gate = workflows::publish(results, publication_);
-    print_note(report::headline(results, gate == workflows::Gate::kPassed));
+    const verdict::Gate gate = workflows::publish(results, publication_);
+    print_note(report::headline(results, gate == verdict::Gate::kPassed));
     return status_for(gate);
   }
 

@@ -8,7 +8,8 @@ namespace whyslow::config {
 
 std::vector<std::string> limitable_events(const std::vector<std::string>& probes) {
   std::vector<std::string> events(profile::events::kAll.begin(), profile::events::kAll.end());
-  for (const std::string_view event : {results::kTime, results::kCpuTime, results::kMaxRss, profile::events::kSamples})
+  for (const std::string_view event : {results::kTime, results::kCpuTime, results::kMaxRss, results::kPageFaults,
+                                       results::kWaiting, profile::events::kSamples})
     events.emplace_back(event);
   for (const std::string& probe : probes) events.push_back(measure::parse_probe(probe).function);
   return events;

@@ -85,9 +85,10 @@ Settings read_settings(Section& section, bool is_role) {
 }
 
 void read_limits(Section& section, const std::vector<std::string>& probes, const std::string& file, Limits& limits) {
+  constexpr auto kWritten = results::LimitOrigin::kWritten;
   if (!section.holds_table("limit")) {
     if (section.scalar("limit"))
-      limits[std::string(profile::events::kInstructions)] = {read_percent(section, "limit"), 0, file};
+      limits[std::string(profile::events::kInstructions)] = {read_percent(section, "limit"), 0, file, kWritten};
     return;
   }
   Section table = *section.table("limit");
@@ -95,10 +96,10 @@ void read_limits(Section& section, const std::vector<std::string>& probes, const
     if (table.holds_table(event)) {
       Section parts = *table.table(event);
       limits[event] = {read_percent(parts, "relative"), static_cast<int64_t>(parts.number("absolute").value_or(0)),
-                       file};
+                       file, kWritten};
       parts.refuse_unknown_keys();
     } else if (table.scalar(event)) {
-      limits[event] = {read_percent(table, event), 0, file};
+      limits[event] = {read_percent(table, event), 0, file, kWritten};
     }
   }
   table.refuse_unknown_keys();

@@ -24,6 +24,8 @@ constexpr bool is_native(Measure measure) { return measure == Measure::kTime || 
 // How to measure. The top of whyslow.toml, a benchmark and the command line each give some of these.
 struct Settings {
   std::optional<Measures> measures;
+  // No measures were chosen, so a comparison also gathers whatever else its verdict needs: system calls and time.
+  bool gathers_evidence = false;
   std::optional<std::string> region;
   std::optional<bool> markers;
   std::optional<uint64_t> seed;

@@ -60,6 +60,12 @@ std::vector<std::string> differences_in_setting(const profile::Profile& base, co
                     "untouched code. Measure both in the same way.",
                     plural, base.fact(fact), candidate.fact(fact)));
   }
+  if (base.fact(key::kEngine) == candidate.fact(key::kEngine) &&
+      base.fact(key::kCounting) != candidate.fact(key::kCounting)) {
+    warnings.emplace_back(
+        "One side was counted by an earlier whyslow, which counted a `rep` instruction once a byte. That changes the "
+        "counts of untouched code. Measure both with the same whyslow.");
+  }
   const auto theirs = system_build_ids(candidate);
   std::vector<std::string> libraries;
   for (const auto& [name, id] : system_build_ids(base)) {
@@ -125,7 +131,8 @@ std::string debug_information_advice(const Diff& diff, const profile::Profile& c
       object, join(remedies, "; "));
 }
 
-std::string bulk_copy_advice(const Diff& diff) {
+std::string bulk_copy_advice(const Diff& diff, const profile::Profile& candidate) {
+  if (!candidate.fact(profile::metadata::kCounting).empty()) return {};
   const auto leading = std::ranges::find_if(diff.rows, [](const Row& row) { return row.match != Match::kNoise; });
   if (diff.event != profile::events::kInstructions || leading == diff.rows.end() || !leading->name.ends_with("_erms") ||
       !leading->explanation || !leading->explanation->calls || is_speck(diff, *leading)) {

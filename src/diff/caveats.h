@@ -20,6 +20,6 @@ std::string debug_information_advice(const Diff& diff, const profile::Profile& c
                                      std::string_view build_command);
 
 // How to count long copies fairly, if they are what changed most. Empty otherwise.
-std::string bulk_copy_advice(const Diff& diff);
+std::string bulk_copy_advice(const Diff& diff, const profile::Profile& candidate);
 
 }  // namespace whyslow::diff

@@ -102,7 +102,7 @@ void add_warnings(Diff& diff, const Profile& base, const Profile& candidate, con
   if (diff.sampling && !options.normalize)
     std::ranges::copy(differences_in_sampling(base, candidate, diff.event), std::back_inserter(diff.warnings));
   for (std::string advice :
-       {debug_information_advice(diff, candidate, options.build_command), bulk_copy_advice(diff)}) {
+       {debug_information_advice(diff, candidate, options.build_command), bulk_copy_advice(diff, candidate)}) {
     if (!advice.empty()) diff.warnings.push_back(std::move(advice));
   }
 }

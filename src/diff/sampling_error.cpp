@@ -59,6 +59,9 @@ std::optional<SamplingError> SamplingError::of(const Ledger& ledger, const Repea
     on(side, model.total_) = costs.total();
   }
   if (model.periods_[kBase] == 0 && model.periods_[kCandidate] == 0) return std::nullopt;
+  const analysis::Costs& costs = ledger.matching.sides[kCandidate].costs;
+  model.totals_were_timed_ = costs.profile().events[costs.event()].name == profile::events::kTime;
+  if (model.totals_were_timed_) return model;
   const std::string_view pooled = ledger.matching.sides[kCandidate].profile().fact(profile::metadata::kRuns);
   const size_t pairs =
       runs == nullptr && judged == nullptr ? 1 : std::max<size_t>(parse_number<size_t>(pooled).value_or(1), 1);
@@ -121,6 +124,13 @@ double SamplingError::variance_of(CostPair cost, bool code_changed) const {
   const auto [base_period, candidate_period] = periods_;
   const double base = std::abs(static_cast<double>(cost.base));
   const double candidate = std::abs(static_cast<double>(cost.candidate));
+  if (totals_were_timed_) {
+    // Only the shares are in doubt, so a function that takes all of the time has no error.
+    const auto share_error = [](double part, int64_t whole, double period) {
+      return (part + period) * period * std::max(0.0, 1 - (part / std::max(static_cast<double>(whole), 1.0)));
+    };
+    return 1 + share_error(base, total_.base, base_period) + share_error(candidate, total_.candidate, candidate_period);
+  }
   // Were there no change, both sides would be samples of one cost; the finer one knows it better.
   const double chance = base * candidate_period + candidate * base_period;
   const double size = (base + candidate) / 2;

@@ -36,6 +36,7 @@ class SamplingError {
   std::array<double, 2> periods_{};
   double averaging_ = 1;  // What pooling leaves of the differences between runs.
   double drift_ = 1;
+  bool totals_were_timed_ = false;  // Wall-clock samples only divide up a time that was measured apart.
   CostPair total_;
   double total_variance_ = 0;
   HashMap<GroupId, double> variances_;  // As seen from pair to pair.

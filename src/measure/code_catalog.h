@@ -43,6 +43,7 @@ class CodeCatalog {
   symbols::ObjectFile& object_to_symbolise(uint32_t number);
   // Not for the reserved ids.
   FunctionPlace place_of(uint32_t function) const;
+  uint32_t id_of(FunctionPlace place) const { return entries_.at(place.object - 1).table.functions.at(place.index).id; }
 
   bool found_region() const { return found_region_; }
   bool found_allocator() const { return found_allocator_; }

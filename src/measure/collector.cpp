@@ -17,10 +17,12 @@ profile::StackId Collector::Report::stack_of(uint64_t node) const {
   return stacks[node];
 }
 
-Collector::Collector(const CountOptions& options, CodeCatalog& catalog, profile::Builder& builder)
+Collector::Collector(const CountOptions& options, CodeCatalog& catalog, profile::Builder& builder,
+                     FootprintRecorder* recorder)
     : options_(options),
       catalog_(catalog),
       builder_(builder),
+      recorder_(recorder),
       instructions_(builder.event(profile::events::kInstructions)),
       labelled_(options) {}
 
@@ -65,6 +67,11 @@ void Collector::add(Report& report, const protocol::Node& node) {
   report.stacks.push_back(stack);
   if (node.instructions != 0) builder_.add_sample({stack, {}}, instructions_, reported_count(node.instructions));
   if (node.calls != 0) builder_.add_calls(stack, reported_count(node.calls));
+  if (recorder_ != nullptr) recorder_->add(node);
+}
+
+void Collector::add_input(pid_t pid, int descriptor) {
+  if (recorder_ != nullptr) recorder_->add_input(pid, descriptor);
 }
 
 void Collector::add(const protocol::AddressCount& count) {
@@ -72,6 +79,7 @@ void Collector::add(const protocol::AddressCount& count) {
 }
 
 void Collector::add(const protocol::Summary& summary) {
+  if (recorder_ != nullptr) recorder_->begin_report();
   labelled_.add(summary);
   summary_.threads = std::max(summary_.threads, summary.threads);
   summary_.region_entered |= summary.region_entered;
@@ -96,6 +104,7 @@ void Collector::add_lines() {
   std::vector<std::pair<protocol::Location, int64_t>> counts(addresses_.begin(), addresses_.end());
   addresses_ = {};
   std::ranges::sort(counts);
+  if (recorder_ != nullptr) *options_.footprint = recorder_->finish(counts, catalog_);
   const profile::Profile& profile = builder_.peek();
   HashMap<profile::FunctionId, int64_t> difference;
   for (const auto& [place, count] : counts) {

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "measure/code_catalog.h"
+#include "measure/footprint_recorder.h"
 #include "measure/labelled_counts.h"
 #include "profile/builder.h"
 #include "symbols/symbolizer.h"
@@ -24,13 +25,16 @@ class Collector {
     profile::StackId stack_of(uint64_t node) const;
   };
 
-  Collector(const CountOptions& options, CodeCatalog& catalog, profile::Builder& builder);
+  // `recorder` is null unless the options ask for a footprint.
+  Collector(const CountOptions& options, CodeCatalog& catalog, profile::Builder& builder,
+            FootprintRecorder* recorder = nullptr);
 
   void add(Report& report, const protocol::Node& node);
   void add(const protocol::AddressCount& count);
   void add(const Report& report, const protocol::Tally& tally) { labelled_.add(report.stack_of(tally.node), tally); }
   void add(const Report& report, const protocol::HeapSite& site) { labelled_.add(report.stack_of(site.node), site); }
   void add(const protocol::Summary& summary);
+  void add_input(pid_t pid, int descriptor);
 
   // Of all processes together.
   const protocol::Summary& summary() const { return summary_; }
@@ -50,6 +54,7 @@ class Collector {
   const CountOptions& options_;
   CodeCatalog& catalog_;
   profile::Builder& builder_;
+  FootprintRecorder* recorder_;
   profile::EventId instructions_;
   std::deque<std::optional<symbols::Symbolizer>> symbolizers_;  // By object.
   std::vector<profile::FunctionId> functions_;                  // By the engine's id.

@@ -24,6 +24,7 @@ std::vector<std::string> engine_arguments(const CountOptions& options, const Run
   std::vector<std::string> words{
       "--socket=" + folder.socket().string(), fmt::format("--max-nodes={}", std::min(options.max_stacks, kMostStacks)),
       fmt::format("--region={:d}", !options.region.empty()), fmt::format("--markers={:d}", options.markers)};
+  if (options.footprint != nullptr) words.emplace_back("--watch-inputs=1");
   if (options.seed) words.push_back(fmt::format("--seed={}", *options.seed));
   if (const sys::Path root = real_root(options.root); !root.empty() && root != "/") {
     words.push_back("--tree=" + root.string());
@@ -158,7 +159,9 @@ profile::Profile count_with_engine(const sys::Command& command, const CountOptio
   sys::raise_descriptor_limit();  // Each process that is alive has a connection.
   profile::Builder builder;
   CodeCatalog catalog(options);
-  Collector collector(options, catalog, builder);
+  std::optional<FootprintRecorder> recorder;
+  if (options.footprint != nullptr) recorder.emplace(command, options);
+  Collector collector(options, catalog, builder, recorder ? &*recorder : nullptr);
   EngineServer server(run.folder().socket(), catalog, collector);
   run.run(*tool, engine_arguments(options, run.folder()));
   check_processes(run, server.finish(), collector);
@@ -171,6 +174,7 @@ profile::Profile count_with_engine(const sys::Command& command, const CountOptio
   builder.set_metadata(profile::metadata::kEngine, "whyslow");
   builder.set_metadata(profile::metadata::kEngineVersion,
                        fmt::format("{} on Valgrind {}", version(), engine_core_version()));
+  builder.set_metadata(profile::metadata::kCounting, profile::metadata::kCurrentCounting);
   builder.set_metadata(profile::metadata::kThreads, std::to_string(collector.summary().threads));
   if (options.seed) builder.set_metadata(profile::metadata::kSeed, std::to_string(*options.seed));
   profile::Profile profile = std::move(builder).finish();

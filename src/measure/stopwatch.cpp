@@ -127,6 +127,8 @@ void Stopwatch::receive_report() {
   if (!all_ended_) return;
   lap_.user_nanoseconds = static_cast<double>(report.user_nanoseconds);
   lap_.system_nanoseconds = static_cast<double>(report.system_nanoseconds);
+  lap_.queued_nanoseconds = static_cast<double>(report.queued_nanoseconds);
+  lap_.page_faults = static_cast<double>(report.page_faults);
   lap_.max_rss_bytes = static_cast<double>(report.max_rss_bytes);
   for (size_t i = 0; i < counters_.size(); ++i) {
     if (report.counters.at(i) >= 0) lap_.counters[counters_[i].event] = static_cast<double>(report.counters[i]);

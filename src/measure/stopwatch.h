@@ -22,6 +22,8 @@ struct Lap {
   double nanoseconds = 0;  // From its exec until the first process ended.
   double user_nanoseconds = 0;
   double system_nanoseconds = 0;
+  double queued_nanoseconds = 0;  // That the first thread was ready to run, but had no processor.
+  double page_faults = 0;
   double max_rss_bytes = 0;                     // Of the largest process.
   std::map<std::string_view, double> counters;  // Those that this machine has.
 };

@@ -20,6 +20,9 @@ inline constexpr std::string_view kLastLevelMisses = "ll_misses";
 // The number of samples, of whatever was sampled.
 inline constexpr std::string_view kSamples = "samples";
 
+// Wall time, both as a timed result and in a profile of wall-clock samples.
+inline constexpr std::string_view kTime = "time";
+
 inline constexpr std::array kAll{kInstructions,    kSyscalls,    kAllocations,          kAllocatedBytes,
                                  kPeakBytes,       kLeakedBytes, kTemporaryAllocations, kReallocations,
                                  kEstimatedCycles, kL1Misses,    kLastLevelMisses};

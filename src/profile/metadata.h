@@ -6,6 +6,10 @@ namespace whyslow::profile::metadata {
 inline constexpr const char* kCommand = "command";
 inline constexpr const char* kEngine = "engine";  // "whyslow", "callgrind" or "perf".
 inline constexpr const char* kEngineVersion = "engine_version";
+// The edition of the rules by which whyslow's engine counts instructions. Counts of two editions do not compare.
+// Absent for the first, which counted every repetition of `rep movs` and `rep stos`, as callgrind does.
+inline constexpr const char* kCounting = "counting";
+inline constexpr const char* kCurrentCounting = "2";
 inline constexpr const char* kSeed = "seed";  // Absent under real randomness.
 inline constexpr const char* kCpu = "cpu";
 inline constexpr const char* kThreads = "threads";  // The most that one process started.

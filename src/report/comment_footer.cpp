@@ -15,7 +15,9 @@ using results::Result;
 using results::Verdict;
 
 const Result* first_with(const results::Results& results, Verdict verdict) {
-  const auto found = std::ranges::find(results.results, verdict, &Result::verdict);
+  const auto judged = std::ranges::find(results.benchmarks, verdict, &results::Judgement::verdict);
+  if (judged == results.benchmarks.end()) return nullptr;
+  const auto found = std::ranges::find(results.results, judged->title(), &Result::title);
   return found == results.results.end() ? nullptr : &*found;
 }
 
@@ -31,7 +33,7 @@ std::string side_in_footer(const results::Source& source, const MarkdownOptions&
 // That of the result to look at first; if there is none, that of the whole suite.
 std::string leading_command(const results::Results& results, const std::vector<Finding>& findings) {
   if (const Result* result = first_with(results, Verdict::kFailed)) return result->reproduce;
-  if (!findings.empty()) return findings[0].changes[0].worst->reproduce;
+  if (!findings.empty()) return findings[0].changes[0].results[0]->reproduce;
   if (const Result* result = first_with(results, Verdict::kInconclusive)) return result->reproduce;
   std::set<std::string> commands;
   for (const Result& result : results.results) commands.insert(result.reproduce);

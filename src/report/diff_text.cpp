@@ -18,9 +18,8 @@ using By = analysis::View::By;
 
 Cell delta_cell(int64_t delta) { return {format_delta(delta), tone_of_delta(delta)}; }
 
-Cell row_delta_cell(const diff::Row& row) {
-  const std::string error = row.error == 0 ? "" : " +-" + format_count(row.error);
-  return {format_delta(row.cost.delta()) + error,
+Cell row_delta_cell(const Diff& diff, const diff::Row& row) {
+  return {describe_delta(diff, row.cost.delta(), row.error),
           row.match == Match::kNoise ? Tone::kFaint : tone_of_delta(row.cost.delta())};
 }
 
@@ -28,8 +27,8 @@ std::string row_location(const Diff& diff, const diff::Row& row) {
   std::string text = place_or_object(row);
   std::vector<std::string> marks;
   if (diff.view.by == By::kLine && row.line == 0 && row.match != Match::kRemainder) marks.emplace_back("no line");
-  if (row.match == Match::kAdded && !diff.deltas_only) marks.emplace_back("new");
-  if (row.match == Match::kRemoved && !diff.deltas_only) marks.emplace_back("gone");
+  if (row.match == Match::kAdded && knows_what_ran(diff)) marks.emplace_back("new");
+  if (row.match == Match::kRemoved && knows_what_ran(diff)) marks.emplace_back("gone");
   if (row.match == Match::kNoise && diff.sampling) marks.emplace_back("noise");
   if (row.base_only) marks.emplace_back("line of the base");
   if (row.touched) marks.emplace_back("changed in this diff");
@@ -89,7 +88,7 @@ void write_both_costs(Text& text, const Diff& diff, size_t shown) {
   for (const diff::Row& row : std::span(diff.rows).first(shown)) {
     const int64_t delta = row.cost.delta();
     rest = checked_sub(rest, delta);
-    columns.row({row_delta_cell(row),
+    columns.row({row_delta_cell(diff, row),
                  {format_count(row.cost.base)},
                  {format_count(row.cost.candidate)},
                  {diff.view.by == By::kStack ? row.name : fitted_name(row.name)},
@@ -150,7 +149,7 @@ void write_causes(Text& text, const Diff& diff, size_t most_rows) {
       ++others;
       continue;
     }
-    columns.row({row_delta_cell(row),
+    columns.row({row_delta_cell(diff, row),
                  {share_of_change(delta, whole)},
                  {fitted_name(row.name), shown == 0 ? Tone::kStrong : Tone::kPlain},
                  {row_location(diff, row)}});
@@ -158,9 +157,9 @@ void write_causes(Text& text, const Diff& diff, size_t most_rows) {
     if (!leading && most_rows != 0) continue;
     for (std::string& line : describe_row(diff, row)) columns.note(2, {std::move(line), Tone::kFaint});
   }
-  if (others > 0) columns.summary({{format_delta(rest)}, {}}, {other_rows(diff, others), Tone::kFaint});
+  if (others > 0) columns.summary({{describe_delta(diff, rest)}, {}}, {other_rows(diff, others), Tone::kFaint});
   if (const std::string line = describe_noise(diff); !line.empty())
-    columns.summary({{format_delta(noise)}, {}}, {line, Tone::kFaint});
+    columns.summary({{describe_delta(diff, noise)}, {}}, {line, Tone::kFaint});
   columns.write(text, "  ");
   if (const std::string cancelled = describe_cancelled(diff); !cancelled.empty())
     text.line("  Cancelled: " + cancelled);

@@ -10,104 +10,82 @@
 #include <map>
 #include <set>
 
-#include "analysis/library_code.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "verdict/causes.h"
 
 namespace whyslow::report {
 namespace {
 
+using results::Judgement;
 using results::Result;
 using results::Verdict;
 
-std::pair<bool, double> severity_of(const Result* result) {
-  return {result->verdict == Verdict::kRegressed,
-          std::abs(result->change().value_or(std::numeric_limits<double>::infinity()))};
+std::pair<bool, double> severity_of(const Judgement* one) {
+  return {one->verdict == Verdict::kRegressed, std::abs(one->change.value_or(std::numeric_limits<double>::infinity()))};
 }
 
-std::vector<Change> changes_in(const results::Results& results) {
-  std::vector<Change> changes;
-  std::map<std::string, size_t> places;
-  for (const Result& result : results.results) {
-    if (result.verdict != Verdict::kRegressed && result.verdict != Verdict::kImproved) continue;
-    const auto [entry, is_new] = places.try_emplace(result.title(), changes.size());
-    if (is_new) changes.emplace_back();
-    changes[entry->second].results.push_back(&result);
-  }
-  for (Change& change : changes) {
-    change.worst = *std::ranges::max_element(change.results, {}, severity_of);
-    std::ranges::stable_sort(change.results, std::greater(), [](const Result* result) {
-      return std::pair(result->verdict == Verdict::kRegressed, result->diff.has_value());
-    });
-  }
-  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) { return severity_of(change.worst); });
-  return changes;
+std::string name_a_few(const std::vector<std::string>& titles) {
+  return titles.size() <= 3 ? join(titles, ", ") : count_of(static_cast<int64_t>(titles.size()), "benchmark");
 }
 
 std::string extreme_of(const results::Results& results, Verdict verdict) {
-  const Result* extreme = nullptr;
+  const Judgement* extreme = nullptr;
   int64_t count = 0;
-  for (const Result& result : results.results) {
-    if (result.verdict != verdict) continue;
+  for (const Judgement& one : results.benchmarks) {
+    if (one.verdict != verdict) continue;
     ++count;
-    if (extreme == nullptr || severity_of(&result) > severity_of(extreme)) extreme = &result;
+    if (extreme == nullptr || severity_of(&one) > severity_of(extreme)) extreme = &one;
   }
   if (extreme == nullptr) return "";
   // A probe's event is named by the user.
   static const RE2 kOwnEvent("[a-z]+(?:_[a-z]+)*");
-  const std::string event = extreme->event.size() <= 30 && RE2::FullMatch(extreme->event, kOwnEvent)
-                                ? " " + replace_all(extreme->event, "_", " ")
+  const std::string event = extreme->basis.size() <= 30 && RE2::FullMatch(extreme->basis, kOwnEvent)
+                                ? " " + replace_all(extreme->basis, "_", " ")
                                 : "";
-  if (!extreme->change()) return fmt::format(", with{} up from 0", event.empty() ? " a count" : event);
-  return fmt::format(", {}{}{}", count > 1 ? "up to " : "", describe_result_change(*extreme), event);
+  if (!extreme->change) return fmt::format(", with{} up from 0", event.empty() ? " a count" : event);
+  return fmt::format(", {}{}{}", count > 1 ? "up to " : "", format_change(*extreme->change), event);
 }
 
 }  // namespace
 
-bool is_repository_path(std::string_view file) {
-  const auto is_odd = [](std::string_view part) { return part.empty() || part == "." || part == ".."; };
-  return !file.empty() && std::ranges::none_of(split(file, '/'), is_odd);
-}
-
-Cause place_of(const diff::Row& row) {
-  return {row.name, row.file, row.line, is_repository_path(row.file) && !analysis::is_system_object(row.object),
-          row.base_only || row.match == diff::Match::kRemoved};
-}
-
-Cause cause_of(const diff::Row& row) {
-  if (row.explanation && row.explanation->responsible) {
-    const diff::Caller& caller = *row.explanation->responsible;
-    return {caller.name, caller.file, caller.line, is_repository_path(caller.file)};
-  }
-  return place_of(row);
+std::vector<Cause> leading_causes(std::vector<Cause> causes) {
+  constexpr size_t kMostCauses = 3;
+  size_t count = 0;
+  for (double covered = 0; count < std::min(kMostCauses, causes.size()) && covered < 0.5;)
+    covered += causes[count++].share;
+  causes.resize(count);
+  return causes;
 }
 
 std::vector<Cause> causes_behind(const Result& result) {
-  constexpr size_t kMostCauses = 3;
-  if (!result.diff) return {};
-  const double sign = result.verdict == Verdict::kImproved ? -1 : 1;
-  double whole = 0;
-  std::vector<std::pair<Cause, double>> parts;
-  std::map<std::pair<std::string, std::string>, size_t> places;
-  for (const diff::Row& row : result.diff->rows) {
-    const double delta = sign * static_cast<double>(row.cost.delta());
-    if (row.match == diff::Match::kNoise || row.match == diff::Match::kRemainder) continue;
-    whole += delta;
-    if (delta <= 0) continue;
-    Cause cause = cause_of(row);
-    const auto [entry, is_new] = places.try_emplace({cause.function, cause.file}, parts.size());
-    if (is_new) parts.emplace_back(std::move(cause), 0);
-    parts[entry->second].second += delta;
+  return result.diff ? leading_causes(verdict::causes_in(*result.diff, result.verdict)) : std::vector<Cause>();
+}
+
+std::vector<Change> changes_in(const results::Results& results) {
+  results::ResultsByTitle by_title = results::by_title(results.results);
+  std::vector<Change> changes;
+  for (const Judgement& one : results.benchmarks) {
+    if (!results::is_change(one.verdict)) continue;
+    std::vector<const Result*> own = by_title[one.title()];
+    const auto rank = [&](const Result* result) {
+      return std::tuple(result->event == one.basis && result->base, result->verdict == one.verdict,
+                        result->diff.has_value());
+    };
+    std::ranges::stable_sort(own, std::greater(), rank);
+    const auto explained = std::ranges::find_if(own, [&](const Result* result) {
+      if (!result->diff || one.causes.empty()) return false;
+      const std::vector<Cause> causes = verdict::causes_in(*result->diff, one.verdict);
+      return !causes.empty() && causes[0].is(one.causes[0]);
+    });
+    Change change{&one, {}, explained == own.end() ? nullptr : *explained};
+    std::ranges::copy_if(own, std::back_inserter(change.results), [&](const Result* result) {
+      return result == own.front() || result == change.explained || results::is_change(result->verdict);
+    });
+    changes.push_back(std::move(change));
   }
-  std::ranges::stable_sort(parts, std::greater(), [](const auto& part) { return part.second; });
-  std::vector<Cause> causes;
-  double covered = 0;
-  for (auto& [cause, delta] : parts) {
-    causes.push_back(std::move(cause));
-    covered += delta;
-    if (covered >= whole / 2 || causes.size() == kMostCauses) break;
-  }
-  return causes;
+  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) { return severity_of(change.judgement); });
+  return changes;
 }
 
 std::vector<Finding> findings_in(const results::Results& results) {
@@ -115,8 +93,8 @@ std::vector<Finding> findings_in(const results::Results& results) {
   std::vector<Finding> findings;
   std::map<Key, size_t> places;
   for (Change& change : changes_in(results)) {
-    std::vector<Cause> causes = causes_behind(*change.results.front());
-    Key key{change.worst->verdict, {}};
+    std::vector<Cause> causes = leading_causes(change.judgement->causes);
+    Key key{change.judgement->verdict, {}};
     for (const Cause& cause : causes) key.second.emplace(cause.function, cause.file);
     const auto [entry, is_new] = places.try_emplace(key, findings.size());
     if (is_new) findings.push_back({key.first, std::move(causes)});
@@ -133,9 +111,9 @@ std::string describe_result_change(const Result& result) {
 std::string headline(const results::Results& results, bool accepted) {
   std::set<std::string> all;
   std::map<Verdict, std::set<std::string>> titles;
-  for (const Result& result : results.results) {
-    all.insert(result.title());
-    titles[result.verdict].insert(result.title());
+  for (const Judgement& one : results.benchmarks) {
+    all.insert(one.title());
+    titles[one.verdict].insert(one.title());
   }
   const Verdict verdict = results.verdict();
   const auto count = [&](Verdict kind) { return static_cast<int64_t>(titles[kind].size()); };
@@ -168,6 +146,22 @@ std::string headline(const results::Results& results, bool accepted) {
   return others.empty() ? line : fmt::format("{} ({})", line, join(others, ", "));
 }
 
+std::string describe_trade_off(const results::Results& results) {
+  std::map<Verdict, std::vector<std::string>> titles;
+  for (const Judgement& one : results.benchmarks) titles[one.verdict].push_back(one.title());
+  const std::vector<std::string>& paying = titles[Verdict::kRegressed];
+  if (paying.empty() || titles[Verdict::kImproved].empty()) return "";
+  return fmt::format("This change is a trade-off: {} {} for the gain in {}.", name_a_few(paying),
+                     paying.size() == 1 ? "pays" : "pay", name_a_few(titles[Verdict::kImproved]));
+}
+
+std::string describe_kind(const Cause& cause) {
+  using results::CauseKind;
+  if (!cause.kind || cause.kind == CauseKind::kInstructions) return "";
+  if (cause.kind == CauseKind::kCache) return "cache misses";
+  return cause.kind == CauseKind::kBranches ? "mispredicted branches" : replace_all(enum_name(*cause.kind), "_", " ");
+}
+
 std::vector<FailureGroup> failure_groups(const results::Results& results) {
   std::vector<FailureGroup> groups;
   std::map<std::array<std::string_view, 3>, size_t> places;
@@ -184,9 +178,7 @@ std::vector<FailureGroup> failure_groups(const results::Results& results) {
 std::vector<Error> failures_in(const results::Results& results) {
   std::vector<Error> errors;
   for (const auto& [failure, names] : failure_groups(results)) {
-    const std::string whose =
-        names.size() <= 3 ? join(names, ", ") : count_of(static_cast<int64_t>(names.size()), "benchmark");
-    errors.push_back(measurement_error(whose + ": " + failure.cause, failure.remedy, failure.detail));
+    errors.push_back(measurement_error(name_a_few(names) + ": " + failure.cause, failure.remedy, failure.detail));
   }
   return errors;
 }

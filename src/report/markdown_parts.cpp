@@ -9,17 +9,18 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "report/text_layout.h"
+#include "verdict/causes.h"
 
 namespace whyslow::report {
 namespace {
 
 std::string cause_item(const diff::Diff& diff, const diff::Row& row, int64_t whole, const MarkdownWording& wording) {
-  std::string item = "- " + md::bold(markdown_delta(row));
+  std::string item = "- " + md::bold(markdown_delta(diff, row));
   if (const std::string share = share_of_change(row.cost.delta(), whole); !share.empty()) item += " (" + share + ")";
   item += " in " + wording.name(row.name);
   if (const std::string where = wording.location_of(row); !where.empty()) item += ", " + where;
-  if (row.match == diff::Match::kAdded && !diff.deltas_only) item += ", new";
-  if (row.match == diff::Match::kRemoved && !diff.deltas_only) item += ", gone";
+  if (row.match == diff::Match::kAdded && knows_what_ran(diff)) item += ", new";
+  if (row.match == diff::Match::kRemoved && knows_what_ran(diff)) item += ", gone";
   if (row.base_only) item += ", line of the base";
   if (row.touched) item += ", **changed in this diff**";
   return item + "\n";
@@ -32,7 +33,7 @@ std::string path_in_url(std::string_view path) { return percent_encoded(path, "-
 std::string MarkdownWording::name(std::string_view function) const { return md::code(fitted_name(function)); }
 
 std::string MarkdownWording::location(std::string_view file, uint32_t line) const {
-  return location_of(Cause{"", std::string(file), line, is_repository_path(file)});
+  return location_of(Cause{"", std::string(file), line, verdict::is_repository_path(file)});
 }
 
 std::string MarkdownWording::location_of(const Cause& cause) const {
@@ -44,11 +45,11 @@ std::string MarkdownWording::location_of(const Cause& cause) const {
 
 std::string MarkdownWording::location_of(const diff::Row& row) const {
   if (row.file.empty()) return md::code(base_name(row.object));
-  return location_of(place_of(row));
+  return location_of(verdict::place_of(row));
 }
 
-std::string markdown_delta(const diff::Row& row) {
-  return format_delta(row.cost.delta()) + (row.error == 0 ? "" : " ± " + format_count(row.error));
+std::string markdown_delta(const diff::Diff& diff, const diff::Row& row) {
+  return describe_delta(diff, row.cost.delta(), row.error, " ± ");
 }
 
 std::string markdown_causes(const diff::Diff& diff, size_t most, const MarkdownWording& wording) {
@@ -74,10 +75,10 @@ std::string markdown_causes(const diff::Diff& diff, size_t most, const MarkdownW
     for (const std::string& line : describe_row(diff, row, wording)) list += "  - " + line + "\n";
   }
   if (others > 0)
-    list +=
-        fmt::format("- {} in {}\n", format_delta(rest), count_of(others, shown > 0 ? "other function" : "function"));
+    list += fmt::format("- {} in {}\n", describe_delta(diff, rest),
+                        count_of(others, shown > 0 ? "other function" : "function"));
   if (const std::string line = describe_noise(diff, wording); !line.empty())
-    list += fmt::format("- {} {}\n", format_delta(noise), line);
+    list += fmt::format("- {} {}\n", describe_delta(diff, noise), line);
   if (const std::string line = describe_cancelled(diff, wording); !line.empty()) list += "- Cancelled: " + line + "\n";
   return list;
 }

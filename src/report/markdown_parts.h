@@ -36,7 +36,7 @@ class MarkdownWording : public Wording {
 // Percent-encoded, but for its slashes.
 std::string path_in_url(std::string_view path);
 // "+576,000", with its error if it is an estimate.
-std::string markdown_delta(const diff::Row& row);
+std::string markdown_delta(const diff::Diff& diff, const diff::Row& row);
 // A list of up to `most` rows with their explanations, and then what makes it add up to the diff's total.
 std::string markdown_causes(const diff::Diff& diff, size_t most, const MarkdownWording& wording);
 // The lines around `line` with what each cost, as a diff. All of the file's lines if `line` is 0.

@@ -7,6 +7,7 @@
 #include "report/results_json.h"
 #include "report/results_phrases.h"
 #include "sys/compression.h"
+#include "verdict/causes.h"
 
 namespace whyslow::report {
 namespace {
@@ -23,19 +24,6 @@ std::string in_base64(std::string_view bytes) {
     for (size_t i = 0; i < 4; ++i) text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63U] : '=';
   }
   return text;
-}
-
-// What the overview shows of a diff.
-Json leading_causes(const diff::Diff& diff) {
-  constexpr size_t kMost = 3;
-  Json causes = Json::array();
-  for (const diff::Row& row : diff.rows) {
-    if (causes.size() == kMost) break;
-    if (row.cost.delta() == 0 || row.match == diff::Match::kNoise) continue;
-    causes.push_back(
-        {{"name", row.name}, {"file", or_null(row.file)}, {"line", or_null(row.line)}, {"delta", row.cost.delta()}});
-  }
-  return causes;
 }
 
 }  // namespace
@@ -58,7 +46,8 @@ std::string render_html(const results::Results& results, std::span<const std::st
                     {"candidate", describe_candidate(result)},
                     {"throughput", describe_throughput(result)},
                     {"remark", describe_remarks(result)}};
-    if (result.diff) row["causes"] = leading_causes(*result.diff);
+    if (result.diff && results::is_change(result.verdict))
+      row["causes"] = to_json(verdict::causes_in(*result.diff, result.verdict));
     if (result.diff && result.diff->deltas_only) row["deltas_only"] = true;
     if (kind != PageKind::kSuiteInFolder)
       row["base_profile"] = row["candidate_profile"] = row["firefox_profile"] = nullptr;

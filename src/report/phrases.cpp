@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/checked.h"
@@ -90,6 +91,19 @@ std::string describe_change(diff::CostPair cost) {
   const auto change = diff::change_of(cost);
   return change ? format_change(*change) : "from 0";
 }
+
+std::string describe_delta(const diff::Diff& diff, int64_t delta, int64_t error, std::string_view plus_minus) {
+  if (diff.event != profile::events::kTime || !diff.sampling)
+    return format_delta(delta) + (error == 0 ? "" : std::string(plus_minus) + format_count(error));
+  constexpr std::array<std::pair<double, const char*>, 4> kUnits{{{1e9, "s"}, {1e6, "ms"}, {1e3, "us"}, {1, "ns"}}};
+  const auto whole = static_cast<double>(std::max<int64_t>({diff.total.base, diff.total.candidate, 1}));
+  const auto [size, unit] = *std::ranges::find_if(kUnits, [&](const auto& one) { return whole >= one.first; });
+  const std::string text = fmt::format("{:+.2f} {}", static_cast<double>(delta) / size, unit);
+  const double scaled_error = static_cast<double>(error) / size;
+  return scaled_error < 0.005 ? text : fmt::format("{}{}{:.2f}", text, plus_minus, scaled_error);
+}
+
+bool knows_what_ran(const diff::Diff& diff) { return !diff.deltas_only && diff.event != profile::events::kTime; }
 
 std::vector<std::string> describe_row(const diff::Diff& diff, const diff::Row& row, const Wording& wording) {
   std::vector<std::string> lines;

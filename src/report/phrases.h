@@ -25,6 +25,12 @@ class Wording {
 // "+2.26%", or "from 0".
 std::string describe_change(diff::CostPair cost);
 
+// "+576,000", with " +-2,000" if it has an error. Wall time is in a unit that suits the whole diff: "+51.8 ms +-1.1".
+std::string describe_delta(const diff::Diff& diff, int64_t delta, int64_t error = 0,
+                           std::string_view plus_minus = " +-");
+// Whether a function that only one side has is known to be new or gone. Samples may just have missed it.
+bool knows_what_ran(const diff::Diff& diff);
+
 // The lines under a leading row: who caused it, by which calls, and why it is matched as it is.
 std::vector<std::string> describe_row(const diff::Diff& diff, const diff::Row& row, const Wording& wording = {});
 

@@ -69,7 +69,7 @@ std::string diff_rows(const diff::Diff& diff, size_t shown) {
     rest = checked_sub(rest, row.cost.delta());
     std::string match(row.match == diff::Match::kSame ? "" : diff::name_of(row.match));
     if (!row.base_name.empty() && row.base_name != row.name) match += ", was " + wording.name(row.base_name);
-    text += md::row(cells({markdown_delta(row), format_count(row.cost.base), format_count(row.cost.candidate),
+    text += md::row(cells({markdown_delta(diff, row), format_count(row.cost.base), format_count(row.cost.candidate),
                            subject_cell(diff.view, row.name), wording.location_of(row), match}));
   }
   if (shown == diff.rows.size()) return text;

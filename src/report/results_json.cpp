@@ -1,6 +1,7 @@
 #include "report/results_json.h"
 
 #include "report/diff_json.h"
+#include "report/findings.h"
 #include "report/results_phrases.h"
 #include "report/results_report.h"
 #include "stats/paired.h"
@@ -44,7 +45,9 @@ Json result_json(const results::Result& result, bool with_diff) {
             {"limit", limit ? Json(limit->relative) : Json()},
             {"limit_absolute", limit ? Json(limit->absolute) : Json()},
             {"limit_source", limit ? Json(limit->source) : Json()},
+            {"limit_origin", limit ? Json(enum_name(limit->origin)) : Json()},
             {"verdict", results::name_of(result.verdict)},
+            {"supporting", result.supporting},
             {"redefined", result.redefined},
             {"error", nullptr},
             {"reproduce", or_null(result.reproduce)},
@@ -63,6 +66,36 @@ Json result_json(const results::Result& result, bool with_diff) {
 
 }  // namespace
 
+Json to_json(const std::vector<results::Cause>& causes) {
+  Json list = Json::array();
+  for (const results::Cause& cause : causes) {
+    list.push_back({{"name", cause.function},
+                    {"file", or_null(cause.file)},
+                    {"line", or_null(cause.line)},
+                    {"share", cause.share},
+                    {"kind", cause.kind ? Json(enum_name(*cause.kind)) : Json()},
+                    {"in_repository", cause.in_repository},
+                    {"base_only", cause.base_only}});
+  }
+  return list;
+}
+
+Json to_json(const std::vector<results::Judgement>& benchmarks) {
+  Json list = Json::array();
+  for (const results::Judgement& one : benchmarks) {
+    list.push_back({{"benchmark", one.benchmark},
+                    {"role", or_null(one.role)},
+                    {"verdict", results::name_of(one.verdict)},
+                    {"basis", or_null(one.basis)},
+                    {"change", or_null(one.change)},
+                    {"reason", enum_name(one.reason)},
+                    {"disagrees", one.disagrees},
+                    {"summary", or_null(one.summary)},
+                    {"causes", to_json(one.causes)}});
+  }
+  return list;
+}
+
 Json to_json(const results::Results& results, bool with_diffs) {
   Json json{{"schema", kSchema},
             {"format", kFolderFormat},
@@ -74,6 +107,8 @@ Json to_json(const results::Results& results, bool with_diffs) {
             {"seconds", results.seconds},
             {"warnings", results.warnings},
             {"shard", nullptr},
+            {"trade_off", or_null(describe_trade_off(results))},
+            {"benchmarks", to_json(results.benchmarks)},
             {"results", Json::array()}};
   if (const auto& shard = results.shard)
     json["shard"] = {{"index", shard->index}, {"count", shard->count}, {"suite", results.suite}};

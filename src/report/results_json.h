@@ -7,4 +7,7 @@ namespace whyslow::report {
 
 Json to_json(const results::Results& results, bool with_diffs);
 
+Json to_json(const std::vector<results::Cause>& causes);
+Json to_json(const std::vector<results::Judgement>& benchmarks);
+
 }  // namespace whyslow::report

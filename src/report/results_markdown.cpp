@@ -10,6 +10,7 @@
 #include "report/comment_footer.h"
 #include "report/markdown_parts.h"
 #include "report/result_table.h"
+#include "report/results_phrases.h"
 #include "report/results_report.h"
 
 namespace whyslow::report {
@@ -52,9 +53,9 @@ class Comment {
         failures_(failure_groups(results)),
         opening_(opening()),
         closing_(comment_footer(results, findings_, options)) {
-    for (const Result& result : results.results) {
-      const bool is_flagged = result.redefined && result.verdict == Verdict::kUnchanged;
-      (is_flagged ? redefined_ : by_verdict_[result.verdict]).push_back(&result);
+    results::ResultsByTitle by_title = results::by_title(results.results);
+    for (const results::Judgement& one : results.benchmarks) {
+      for (const Result* result : by_title[one.title()]) file(*result, one);
     }
     std::ranges::stable_sort(by_verdict_[Verdict::kUnchanged], std::greater(),
                              [](const Result* result) { return std::abs(result->change().value_or(0)); });
@@ -69,11 +70,26 @@ class Comment {
     text += listed("➕ Added", with(Verdict::kAdded), most, "added result");
     text += listed("➖ Removed", with(Verdict::kRemoved), most, "removed result");
     text += listed("✏️ Redefined", redefined_, most, "redefined result");
+    text += moved_by_placement(most);
     return text + markdown_warnings(results_.warnings, std::min(most, kMostWarnings)) + unchanged(most_unchanged) +
            closing_;
   }
 
  private:
+  // Under its benchmark's verdict, unless a finding shows it.
+  void file(const Result& result, const results::Judgement& judgement) {
+    const bool is_basis = result.event == judgement.basis;
+    const bool changed = results::is_change(judgement.verdict);
+    if (changed && (is_basis || results::is_change(result.verdict))) return;
+    if (result.supporting && !is_basis && !is_worth_showing(result)) return;
+    const bool is_open =
+        judgement.verdict == Verdict::kInconclusive && (is_basis || result.verdict == Verdict::kInconclusive);
+    if (is_basis && (is_open || judgement.disagrees)) notes_[&result] = md::text(judgement.summary);
+    if (is_open) return by_verdict_[Verdict::kInconclusive].push_back(&result);
+    if (!result.base || !result.candidate) return by_verdict_[result.verdict].push_back(&result);
+    (result.redefined ? redefined_ : by_verdict_[Verdict::kUnchanged]).push_back(&result);
+  }
+
   const ResultList& with(Verdict verdict) const {
     static const ResultList kNone;
     const auto found = by_verdict_.find(verdict);
@@ -85,6 +101,7 @@ class Comment {
     std::string text =
         fmt::format("### {} {}\n", emblem_of(results_.verdict(), accepted), headline(results_, accepted));
     if (!options_.notice.empty()) text += "\n" + options_.notice + "\n";
+    if (const std::string trade = describe_trade_off(results_); !trade.empty()) text += "\n" + md::text(trade) + "\n";
     if (accepted && results_.verdict() == Verdict::kRegressed) text += "\n" + options_.accepted + "\n";
     return text;
   }
@@ -125,7 +142,7 @@ class Comment {
   std::string finding_title(const Finding& finding) const {
     const bool regressed = finding.verdict == Verdict::kRegressed;
     const std::string whose = finding.changes.size() == 1
-                                  ? md::code(finding.changes[0].worst->title())
+                                  ? md::code(finding.changes[0].judgement->title())
                                   : count_of(static_cast<int64_t>(finding.changes.size()), "benchmark");
     return fmt::format("\n#### {} {} {}{}\n\n", regressed ? "🔺" : "🟢", whose, results::name_of(finding.verdict),
                        finding.causes.empty() ? "" : " in " + names_of(finding.causes));
@@ -133,6 +150,7 @@ class Comment {
 
   // Only the first benchmark of a finding is explained, so a row says where another event of a later one differs.
   std::string other_cause(const Finding& finding, const Result& result) const {
+    if (results::is_change(result.verdict) && result.verdict != finding.verdict) return "outweighed";
     const std::vector<Cause> causes = causes_behind(result);
     const auto is_it = [&](const Cause& cause) { return cause.is(causes[0]); };
     return causes.empty() || std::ranges::any_of(finding.causes, is_it) ? "" : "in " + names_of(causes);
@@ -170,20 +188,22 @@ class Comment {
     std::string text;
     if (result.diff) {
       const diff::Diff& diff = *result.diff;
-      const std::string error = diff.sampling ? " ± " + format_count(diff.sampling->error) : "";
-      const std::string what = diff.sampling && diff.unit == "nanoseconds"
+      const std::string what = diff.event == results::kTime ? "a run, by samples"
+                               : diff.sampling && diff.unit == "nanoseconds"
                                    ? "ns of CPU time a run, by samples"
                                    : md::text(replace_all(event_title(diff.event, diff.unit), "_", " "));
-      text = fmt::format("\n**{}{} {}**{}{}:\n\n{}", format_delta(diff.total.delta()), error, what,
-                         names_benchmark ? " in " + md::code(result.title()) : "", view_link(result),
+      text = fmt::format("\n**{} {}**{}{}:\n\n{}",
+                         describe_delta(diff, diff.total.delta(), diff.sampling ? diff.sampling->error : 0, " ± "),
+                         what, names_benchmark ? " in " + md::code(result.title()) : "", view_link(result),
                          markdown_causes(diff, is_first ? 3 : 1, wording_));
     }
     return result.note.empty() ? text : text + "\n" + md::text(result.note) + "\n";
   }
 
   static std::string source_of_cause(const Finding& finding) {
-    const Result& result = *finding.changes[0].results[0];
-    if (finding.causes.empty() || finding.causes[0].line == 0 || finding.causes[0].base_only) return "";
+    if (finding.changes[0].explained == nullptr || finding.causes[0].line == 0 || finding.causes[0].base_only)
+      return "";
+    const Result& result = *finding.changes[0].explained;
     const auto file = std::ranges::find(result.diff->sources, finding.causes[0].file, &diff::AnnotatedFile::file);
     const std::string lines = file == result.diff->sources.end() ? "" : markdown_source(*file, finding.causes[0].line);
     return lines.empty() ? "" : "\n" + lines;
@@ -191,8 +211,16 @@ class Comment {
 
   std::string full_finding(const Finding& finding, size_t most) const {
     constexpr size_t kMostEvents = 2;
-    const ResultList& explained = finding.changes[0].results;
-    std::string text = finding_title(finding) + finding_tables(finding, most);
+    const Change& worst = finding.changes[0];
+    ResultList explained;
+    std::ranges::copy_if(worst.results, std::back_inserter(explained), [&](const Result* result) {
+      return result == worst.explained || (result->diff && result->verdict == finding.verdict);
+    });
+    const std::string kind = finding.causes.empty() ? "" : describe_kind(finding.causes[0]);
+    std::string text =
+        finding_title(finding) + (finding.changes.size() > 1 ? md::code(worst.judgement->title()) + ": " : "") +
+        md::text(worst.judgement->summary) + (kind.empty() ? "" : " The difference is in " + kind + ".") + "\n\n" +
+        finding_tables(finding, most);
     for (size_t i = 0; i < std::min(kMostEvents, explained.size()); ++i) {
       const auto is_sampled = [&](size_t place) { return explained[place]->diff && explained[place]->diff->sampling; };
       if (i > 0 && is_sampled(0) && is_sampled(i)) break;  // They would be the same samples.
@@ -228,15 +256,29 @@ class Comment {
            others.render() + left_out(rows - std::min(rows, most), regressed ? "regression" : "improvement");
   }
 
-  static std::string table_of(const ResultList& list, size_t most, std::string_view what) {
+  std::string table_of(const ResultList& list, size_t most, std::string_view what) const {
     const size_t shown = std::min(most, list.size());
     ResultTable table;
-    for (const Result* result : std::span(list).first(shown)) table.add(*result);
+    for (const Result* result : std::span(list).first(shown))
+      table.add(*result, notes_.contains(result) ? notes_.at(result) : "");
     return table.render() + left_out(list.size() - shown, what);
   }
 
-  static std::string listed(std::string_view title, const ResultList& list, size_t most, std::string_view what) {
+  std::string listed(std::string_view title, const ResultList& list, size_t most, std::string_view what) const {
     return list.empty() ? "" : fmt::format("\n#### {}\n\n{}", title, table_of(list, most, what));
+  }
+
+  // They pass, but whoever times them will see a difference, and should know why.
+  std::string moved_by_placement(size_t most) const {
+    std::string list;
+    size_t count = 0;
+    for (const results::Judgement& one : results_.benchmarks) {
+      if (one.reason == results::Reason::kPlacement && one.disagrees && ++count <= most)
+        list += fmt::format("- {}: {}\n", md::code(one.title()), md::text(one.summary));
+    }
+    return count == 0
+               ? ""
+               : "\n#### 📐 Moved by placement\n\n" + list + left_out(count - std::min(count, most), "benchmark");
   }
 
   std::string measured(size_t most) const {
@@ -258,6 +300,7 @@ class Comment {
   std::vector<FailureGroup> failures_;
   std::map<Verdict, ResultList> by_verdict_;
   ResultList redefined_;
+  std::map<const Result*, std::string> notes_;
   std::string opening_;
   std::string closing_;
 };

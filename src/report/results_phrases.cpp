@@ -32,7 +32,9 @@ std::string scaled(double value, double scale_of, double step, const std::array<
 }
 
 std::string timed_value(const Result& result, double value) {
-  return describe_quantity(value, result.timing->typical_candidate(), result.unit);
+  if (result.event == results::kPageFaults) return format_count(std::llround(value));
+  return describe_quantity(value, static_cast<double>(std::max(result.base.value_or(0), *result.candidate)),
+                           result.unit);
 }
 
 }  // namespace
@@ -61,7 +63,7 @@ std::string describe_interval(const Result& result) {
 
 std::string describe_sampling(const Result& result) {
   std::string pairs = count_of(static_cast<int64_t>(result.timing->base.size()), "pair");
-  if (result.verdict != results::Verdict::kInconclusive) return pairs;
+  if (result.verdict != results::Verdict::kInconclusive || result.supporting) return pairs;
   const auto smallest = result.timing->smallest_visible(result.limit->relative);
   return smallest ? fmt::format("{} could show no change smaller than {}", pairs, format_percent(*smallest))
                   : fmt::format("too few samples ({}) to show any change", pairs);
@@ -80,7 +82,8 @@ std::string describe_steady_change(const Result& result) {
 std::string describe_remarks(const Result& result) {
   std::vector<std::string> remarks;
   const bool plain = result.verdict == results::Verdict::kUnchanged || result.verdict == results::Verdict::kRegressed ||
-                     result.verdict == results::Verdict::kMeasured;
+                     result.verdict == results::Verdict::kMeasured ||
+                     (result.supporting && result.verdict == results::Verdict::kInconclusive);
   if (!plain) remarks.emplace_back(results::name_of(result.verdict));
   if (result.redefined) remarks.emplace_back("redefined");
   if (result.timing && result.base) remarks.push_back(describe_sampling(result));
@@ -92,6 +95,20 @@ std::string describe_remarks(const Result& result) {
     remarks.push_back(fmt::format("within the absolute limit of {}", format_count(result.limit->absolute)));
   }
   return join(remarks, ", ");
+}
+
+bool is_worth_showing(const Result& result) {
+  if (!result.base || !result.candidate) return false;
+  if (result.event == results::kTime) return true;
+  if (result.supporting && !results::is_change(result.verdict)) {
+    // Of what is only there to explain the time: a change that could do so.
+    const bool is_count = result.event == results::kPageFaults || result.event == profile::events::kSyscalls;
+    const int64_t least = result.event == results::kWaiting ? 1'000'000 : is_count ? 100 : INT64_MAX;
+    return std::abs(*result.candidate - *result.base) > std::max(least, std::min(*result.base, *result.candidate) / 4);
+  }
+  // Samples always differ a little, so a timed event has changed only if its verdict says so.
+  const bool sampled = result.timing || (result.diff && result.diff->sampling);
+  return sampled ? result.verdict != results::Verdict::kUnchanged : result.base != result.candidate;
 }
 
 std::string describe_timed_change(const Result& result) {

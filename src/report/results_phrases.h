@@ -22,6 +22,8 @@ std::string describe_sampling(const results::Result& result);
 std::string describe_steady_change(const results::Result& result);
 // What the numbers alone do not say.
 std::string describe_remarks(const results::Result& result);
+// Whether a comparison has anything to say of this event.
+bool is_worth_showing(const results::Result& result);
 // "+1.234 ms time".
 std::string describe_timed_change(const results::Result& result);
 

@@ -7,6 +7,8 @@
 #include "base/json_depth.h"
 #include "report/json.h"
 #include "report/results_report.h"
+#include "verdict/causes.h"
+#include "verdict/judge.h"
 
 namespace whyslow::report {
 namespace {
@@ -70,6 +72,13 @@ class Saved {
       if (name_of(static_cast<Enum>(value)) == text()) return static_cast<Enum>(value);
     }
     throw mistake("one of the known names");
+  }
+
+  template <class Enum>
+  Enum enumerator() const {
+    const auto value = parse_enum<Enum>(text());
+    require(value.has_value(), "one of the known names");
+    return *value;
   }
 
   void require(bool holds, std::string_view expected) const {
@@ -175,7 +184,7 @@ results::Timing saved_timing(const Saved& saved) {
   saved["samples"].require(
       !timing.candidate.empty() && timing.base.size() == (saved["base"] ? timing.candidate.size() : 0),
       "one for each side of each pair");
-  if (timing.base.empty()) return timing;
+  if (timing.base.empty() || (!saved["limit"] && !saved["confidence"])) return timing;
   std::vector<double> ends = saved["interval"].list(&Saved::real);
   if (!saved["interval"]) ends = {-1, std::numeric_limits<double>::infinity()};
   saved["interval"].require(ends.size() == 2, "two numbers");
@@ -218,7 +227,7 @@ Result saved_result(const Saved& saved) {
                 .unit = saved["unit"].text(),
                 .base = saved["base"].maybe(&Saved::count),
                 .candidate = saved["candidate"].maybe(&Saved::count),
-                .verdict = saved["verdict"].one_of(Verdict::kMeasured),
+                .verdict = saved["verdict"].enumerator<Verdict>(),
                 .diff = saved["diff"].maybe(saved_diff),
                 .redefined = saved["redefined"].flag(),
                 .reproduce = saved["reproduce"].text(),
@@ -226,14 +235,56 @@ Result saved_result(const Saved& saved) {
                 .candidate_profile = saved_profile_name(saved["candidate_profile"]),
                 .firefox_profile = saved_profile_name(saved["firefox_profile"]),
                 .work = saved["throughput"].maybe(saved_work),
-                .note = saved["note"].text()};
-  if (saved["limit"])
-    result.limit = {saved["limit"].real(), saved["limit_absolute"].count(), saved["limit_source"].text()};
+                .note = saved["note"].text(),
+                .supporting = saved["supporting"].flag()};
+  if (saved["limit"]) {
+    // In a file that does not tell limits apart, every one of them gated its event.
+    result.limit = {
+        saved["limit"].real(), saved["limit_absolute"].count(), saved["limit_source"].text(),
+        saved["limit_origin"].maybe(&Saved::enumerator<results::LimitOrigin>).value_or(results::LimitOrigin::kWritten)};
+  }
   if (const Saved error = saved["error"])
     result.failure = {error["cause"].text(), error["remedy"].text(), error["log"].text()};
   if (saved["samples"]) result.timing = saved_timing(saved);
   check_consistent(saved, result);
   return result;
+}
+
+results::Cause saved_cause(const Saved& saved) {
+  return {.function = saved["name"].text(),
+          .file = saved["file"].text(),
+          .line = saved["line"].line(),
+          .in_repository = saved["in_repository"].flag() && verdict::is_repository_path(saved["file"].text()),
+          .base_only = saved["base_only"].flag(),
+          .share = saved["share"].real(),
+          .kind = saved["kind"].maybe(&Saved::enumerator<results::CauseKind>)};
+}
+
+results::Judgement saved_judgement(const Saved& saved) {
+  return {.benchmark = saved["benchmark"].text(),
+          .role = saved["role"].text(),
+          .verdict = saved["verdict"].enumerator<Verdict>(),
+          .reason = saved["reason"].enumerator<results::Reason>(),
+          .basis = saved["basis"].text(),
+          .change = saved["change"].maybe(&Saved::real),
+          .disagrees = saved["disagrees"].flag(),
+          .summary = saved["summary"].text(),
+          .causes = saved["causes"].list(saved_cause)};
+}
+
+// Each benchmark has one judgement, which rests on a result that it has.
+void check_judgements(const Saved& saved, const results::Results& all) {
+  results::ResultsByTitle unjudged = results::by_title(all.results);
+  for (const results::Judgement& one : all.benchmarks) {
+    const auto own = unjudged.extract(one.title());
+    const auto has = [&](auto test) { return own && std::ranges::any_of(own.mapped(), test); };
+    const bool failed = has([](const Result* result) { return result->verdict == Verdict::kFailed; });
+    const bool founded = has([&](const Result* result) {
+      return one.verdict > Verdict::kInconclusive || (result->event == one.basis && result->base && result->candidate);
+    });
+    saved.require(founded && failed == (one.verdict == Verdict::kFailed), "founded on the results");
+  }
+  saved.require(unjudged.empty(), "one for each benchmark of the results");
 }
 
 results::Source saved_side(const Saved& saved) {
@@ -268,8 +319,10 @@ results::Results saved_results(const Saved& saved) {
   }
   if (const Saved rules = saved["rules"]) results.rules = saved_rules(rules);
   saved["results"].require(results.shard || !results.results.empty(), "not empty");
-  saved["verdict"].require(saved["verdict"].one_of(Verdict::kMeasured) == results.verdict(),
-                           "the worst of the results'");
+  results.benchmarks =
+      saved["benchmarks"] ? saved["benchmarks"].list(saved_judgement) : verdict::judge(results.results);
+  check_judgements(saved["benchmarks"], results);
+  saved["verdict"].require(saved["verdict"].enumerator<Verdict>() == results.verdict(), "the worst of the results'");
   return results;
 }
 

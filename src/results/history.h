@@ -43,7 +43,7 @@ struct Metric {
   auto operator<=>(const Metric&) const = default;
   // Whether it comes from timed runs, and so varies with the machine's state.
   bool is_timed() const { return unit == "nanoseconds" || event == kMaxRss; }
-  std::string title() const { return role.empty() ? benchmark : benchmark + "/" + role; }
+  std::string title() const { return title_of(benchmark, role); }
 };
 
 // One metric on one machine.

@@ -1,23 +1,24 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
+
+#include "base/enum_names.h"
 
 namespace whyslow::results {
+
+// Only a limit that the user wrote gates whatever the other evidence says.
+BOOST_DEFINE_ENUM_CLASS(LimitOrigin, kDefault, kLearnt, kWritten)
 
 // A change counts only if it exceeds both parts.
 struct Limit {
   double relative = 0;
   int64_t absolute = 0;
-  std::string source;  // "default", or where it was set.
+  std::string source;  // For the reader: "default", or where it was set.
+  LimitOrigin origin = LimitOrigin::kDefault;
 
   // The largest change from `base` that passes. Anything added to nothing counts.
-  double allowance(int64_t base) const;
+  double allowance(double base) const;
 };
-
-// Unset for an event that is gated only where the configuration gives it a limit.
-std::optional<Limit> default_limit(std::string_view event, std::string_view unit);
 
 }  // namespace whyslow::results

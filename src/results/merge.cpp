@@ -64,6 +64,7 @@ void fail_what_is_missing(const std::vector<Part>& parts, Results& merged) {
                          [&](const std::string& name) { return shard.holds(name) && !present.contains(name); });
     if (!given && names.empty()) names.push_back("shard " + shard.title());
     for (const std::string& name : names) {
+      merged.benchmarks.push_back({.benchmark = name, .verdict = Verdict::kFailed});
       merged.results.push_back(
           {.benchmark = name,
            .event = std::string(profile::events::kInstructions),
@@ -77,10 +78,12 @@ void fail_what_is_missing(const std::vector<Part>& parts, Results& merged) {
 void restore_suite_order(Results& merged) {
   std::map<std::string, size_t> places;
   for (const std::string& name : merged.suite) places.emplace(name, places.size());
-  std::ranges::stable_sort(merged.results, {}, [&](const Result& result) {
-    const auto found = places.find(result.benchmark);
+  const auto place = [&](const auto& one) {
+    const auto found = places.find(one.benchmark);
     return found == places.end() ? places.size() : found->second;
-  });
+  };
+  std::ranges::stable_sort(merged.results, {}, place);
+  std::ranges::stable_sort(merged.benchmarks, {}, place);
 }
 
 }  // namespace
@@ -103,6 +106,7 @@ Results merge(std::vector<Part> parts) {
     merged.strict |= part.results.strict;
     if (merged.engine == kNoEngine) merged.engine = part.results.engine;
     std::ranges::move(part.results.results, std::back_inserter(merged.results));
+    std::ranges::move(part.results.benchmarks, std::back_inserter(merged.benchmarks));
     for (const std::string& warning : part.results.warnings) {
       if (warned.insert(warning).second) merged.warnings.push_back(warning);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,15 +8,12 @@
 #include "base/error.h"
 #include "diff/diff.h"
 #include "diff/rules.h"
+#include "results/judgement.h"
 #include "results/limit.h"
 #include "results/shard.h"
 #include "results/timing.h"
 
 namespace whyslow::results {
-
-// kMeasured is the outcome of a run that has no base.
-enum class Verdict { kUnchanged, kImproved, kRegressed, kInconclusive, kFailed, kAdded, kRemoved, kMeasured };
-std::string_view name_of(Verdict verdict);
 
 struct Failure {
   std::string cause;
@@ -42,7 +40,7 @@ struct Result {
   std::optional<int64_t> base;
   std::optional<int64_t> candidate;
   std::optional<Limit> limit;
-  Verdict verdict = Verdict::kFailed;
+  Verdict verdict = Verdict::kFailed;  // Of this event against its limit. The Judgement weighs it with the others.
   std::optional<diff::Diff> diff;
   std::optional<Failure> failure;  // For an added benchmark, why the base cannot run it.
   bool redefined = false;
@@ -52,9 +50,10 @@ struct Result {
   std::string firefox_profile;   // Likewise: all roles and sides of a sampled benchmark, for the Firefox Profiler.
   std::optional<Timing> timing;  // Its diff, if it has one, is of the samples that explain it.
   std::optional<Work> work;
-  std::string note;  // For the reader, under the tables.
+  std::string note;         // For the reader, under the tables.
+  bool supporting = false;  // Nobody asked for this event: it was measured for the verdict's sake.
 
-  std::string title() const { return role.empty() ? benchmark : benchmark + "/" + role; }
+  std::string title() const { return title_of(benchmark, role); }
   std::optional<double> change() const;
 };
 
@@ -73,15 +72,20 @@ struct Results {
   Source candidate;
   std::string engine;
   double seconds = 0;
+  std::vector<Judgement> benchmarks;  // One for each benchmark and role.
   std::vector<Result> results;
   std::vector<std::string> warnings;
-  bool strict = false;  // An inconclusive result counts as not measured.
+  bool strict = false;  // Any inconclusive event that was asked for counts as not measured.
   std::optional<Shard> shard;
   std::vector<std::string> suite;  // For a shard: the benchmarks of all shards, in order.
   diff::Rules rules;               // By which the saved profiles can be compared again.
 
-  // The worst result decides, never an average.
+  // The worst benchmark decides, never an average.
   Verdict verdict() const;
 };
+
+// The results of each benchmark and role, by its title.
+using ResultsByTitle = std::map<std::string, std::vector<const Result*>>;
+ResultsByTitle by_title(const std::vector<Result>& results);
 
 }  // namespace whyslow::results

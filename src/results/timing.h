@@ -5,21 +5,26 @@
 #include <string_view>
 #include <vector>
 
+#include "profile/events.h"
 #include "stats/signed_rank.h"
 
 namespace whyslow::results {
 
 // The events of `--measure time`. Scripts and stored files depend on these spellings.
-inline constexpr std::string_view kTime = "time";
+using profile::events::kTime;
 inline constexpr std::string_view kCpuTime = "cpu_time";
 inline constexpr std::string_view kMaxRss = "max_rss";
+inline constexpr std::string_view kPageFaults = "page_faults";
+inline constexpr std::string_view kWaiting = "waiting";  // Wall time in which it neither ran nor was ready to.
 
 // The samples behind a result that was measured natively.
 struct Timing {
   std::vector<double> base;  // Empty, or one for each of the candidate's: they are pairs.
   std::vector<double> candidate;
-  std::optional<stats::Interval> change;  // As fractions. With too few pairs, it runs from -1 to infinity.
-  size_t comparisons = 0;                 // How many intervals share the report's risk.
+  // As fractions. With too few pairs, it runs from -1 to infinity. Unset without a base, and for an event that is only
+  // shown and may well be 0.
+  std::optional<stats::Interval> change;
+  size_t comparisons = 0;  // How many intervals share the report's risk.
 
   bool is_bounded() const;
   // The base's is its median. The candidate's is that moved by the change, which drift cannot bias.

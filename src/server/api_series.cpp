@@ -6,9 +6,10 @@
 #include "history/comparisons.h"
 #include "report/history_json.h"
 #include "report/history_phrases.h"
-#include "results/trend.h"
+#include "report/results_json.h"
 #include "server/api.h"
 #include "tracking/stored_pair.h"
+#include "verdict/trend.h"
 
 namespace whyslow::server {
 namespace {
@@ -91,7 +92,7 @@ http::Reply chart_series(Call& call) {
   constexpr double kBandDeviations = 3;
   const results::Series series = call.series("id");
   history::Stretch stretch = call.store().stretch(series, call.window("last", history::Window::kUsual));
-  results::Trend trend = results::trend_of(series, std::move(stretch.points));
+  results::Trend trend = verdict::trend_of(series, std::move(stretch.points));
   trend.has_older = stretch.has_older;
   trend.limit = tracking::limit_of(call.store(), series, call.config());
   const std::string profile = history::profile_name(series.metric);
@@ -142,11 +143,13 @@ http::Reply compare_commits(Call& call) {
   const tracking::StoredPair pair = tracking::stored_pair(call.store(), commits, series, call.config());
   if (pair.rows.empty())
     throw NotFound("these two commits have no results to compare", "Choose others, or another machine.");
+  const results::Results totals = pair.totals();
   Json results = Json::array();
   for (const tracking::StoredRow& row : pair.rows) results.push_back(row_json(call, pair, row));
   return json_reply({{"base", to_json(*commits[0])},
                      {"candidate", to_json(*commits[1])},
-                     {"verdict", results::name_of(pair.verdict())},
+                     {"verdict", results::name_of(totals.verdict())},
+                     {"benchmarks", report::to_json(totals.benchmarks)},
                      {"warnings", pair.warnings},
                      {"results", std::move(results)}});
 }

@@ -8,8 +8,17 @@
 namespace whyslow::stats {
 namespace {
 
-constexpr std::array<size_t, 12> kLooks{16, 24, 36, 54, 80, 120, 180, 270, 400, 600, 1000, 1700};
+constexpr std::array<size_t, 15> kLooks{3, 6, 10, 16, 24, 36, 54, 80, 120, 180, 270, 400, 600, 1000, 1700};
 constexpr size_t kMostPairs = 3000;
+
+// Ranks cannot reach a small risk with a dozen pairs or fewer, however large the change, so there its size speaks.
+// Noise is taken to be far worse than on any usable machine: Laplace's, with one pair in 30 off by a factor of 2. Then
+// n pairs all exceed the truth by `margin` with a chance of (exp(-margin / kNoise) / 2)^n.
+Interval by_extremes(const std::vector<double>& logs, double centre, double risk) {
+  constexpr double kNoise = 0.2;
+  const double margin = kNoise * std::max(0.0, (std::log(2 / risk) / static_cast<double>(logs.size())) - std::log(2));
+  return {std::ranges::min(logs) - margin, centre, std::ranges::max(logs) + margin};
+}
 
 }  // namespace
 
@@ -18,7 +27,8 @@ Interval paired_change(std::span<const double> base, std::span<const double> can
   std::vector<double> ratios(base.size());
   for (size_t i = 0; i < ratios.size(); ++i)
     ratios[i] = std::log(std::max(candidate[i], kSmallest) / std::max(base[i], kSmallest));
-  const Interval logs = centre_of(std::move(ratios), risk);
+  Interval logs = centre_of(ratios, risk);
+  if (!std::isfinite(logs.high) && ratios.size() >= kFewestPairs) logs = by_extremes(ratios, logs.centre, risk);
   return {std::expm1(logs.low), std::expm1(logs.centre), std::expm1(logs.high)};
 }
 

@@ -12,7 +12,9 @@ namespace whyslow::stats {
 // The chance that any interval of one report misses the truth.
 inline constexpr double kReportRisk = 0.01;
 
-// From base to candidate, as a fraction. Without enough pairs it runs from -1 to infinity.
+inline constexpr size_t kFewestPairs = 3;
+
+// From base to candidate, as a fraction. With fewer pairs than that, it runs from -1 to infinity.
 Interval paired_change(std::span<const double> base, std::span<const double> candidate, double risk);
 
 enum class Answer { kSame, kLess, kMore, kUnclear };

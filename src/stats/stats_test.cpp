@@ -124,8 +124,15 @@ TEST(Paired, CatchesFivePercentAndStopsEarly) {
   EXPECT_LT(pairs / 200, 200U);
 }
 
-TEST(Paired, TooFewPairsDecideNothing) {
-  EXPECT_EQ(answer_to(simulate(1, 0.01, kReportRisk, 5, 1).change, 0.01), Answer::kUnclear);
+TEST(Paired, FewPairsDecideOnlyALargeChange) {
+  const auto answer = [](const std::vector<double>& candidate) {
+    return answer_to(paired_change(std::vector(candidate.size(), 1.0), candidate, kReportRisk / 50), 0.01);
+  };
+  EXPECT_EQ(answer({4, 4.4, 3.9}), Answer::kMore);
+  EXPECT_EQ(answer({0.25, 0.2, 0.25}), Answer::kLess);
+  EXPECT_EQ(answer({4, 4.4, 1.1}), Answer::kUnclear);
+  EXPECT_EQ(answer({1.1, 1.1, 1.1, 1.1, 1.1}), Answer::kUnclear);
+  EXPECT_EQ(answer({100, 100}), Answer::kUnclear);
 }
 
 }  // namespace

@@ -41,42 +41,86 @@ bool is_routine(ZydisMnemonic operation) {
          operation == ZYDIS_MNEMONIC_RET || operation == ZYDIS_MNEMONIC_JMP || operation == ZYDIS_MNEMONIC_ENDBR64;
 }
 
+class Decoder {
+ public:
+  explicit Decoder(Extent fixed_addresses) : fixed_(fixed_addresses) {
+    ZydisDecoderInit(&decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder_, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+  }
+
+  bool decode(std::string_view code) {
+    code_ = code;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder_, nullptr, code.data(), code.size(), &instruction));
+  }
+
+  bool is_padding() const {
+    return instruction.mnemonic == ZYDIS_MNEMONIC_NOP || instruction.mnemonic == ZYDIS_MNEMONIC_INT3;
+  }
+  bool is_branch() const { return instruction.raw.imm[0].size > 0 && instruction.raw.imm[0].is_relative != 0; }
+  bool has_constant() const {
+    return instruction.raw.imm[0].size > 0 && !is_branch() && !is_address(instruction.raw.imm[0].value.u);
+  }
+
+  std::string without_addresses() const {
+    const auto& raw = instruction.raw;
+    const bool from_here = raw.modrm.mod == 0 && raw.modrm.rm == 5;
+    std::string bytes(code_.substr(0, instruction.length));
+    if (raw.disp.size > 0 && (from_here || is_address(raw.disp.value))) {
+      bytes.replace(raw.disp.offset, raw.disp.size / 8, raw.disp.size / 8, 0);
+    }
+    if (raw.imm[0].size > 0 && !has_constant()) bytes.resize(raw.imm[0].offset);
+    return bytes;
+  }
+
+  ZydisDecodedInstruction instruction{};
+
+ private:
+  bool is_address(uint64_t value) const { return value >= fixed_.start && value < fixed_.end; }
+
+  ZydisDecoder decoder_{};
+  Extent fixed_;
+  std::string_view code_;
+};
+
 }  // namespace
+
+Extent fixed_addresses_of(const ElfFile& file) {
+  const auto& segments = file.load_segments();
+  if (file.header().e_type != ET_EXEC || segments.empty()) return {};
+  return {segments.front().p_vaddr, segments.back().p_vaddr + segments.back().p_memsz};
+}
+
+InstructionSignature sign_instruction(std::string_view code, Extent fixed_addresses) {
+  Decoder decoder(fixed_addresses);
+  if (!decoder.decode(code)) return {.hash = stable_hash(code.substr(0, 1)), .length = 1};
+  const ZydisDecodedInstruction& instruction = decoder.instruction;
+  // A branch is encoded by how far it goes.
+  return {.hash = decoder.is_branch() ? scramble(instruction.mnemonic) : stable_hash(decoder.without_addresses()),
+          .length = instruction.length,
+          .is_padding = decoder.is_padding() || (decoder.is_branch() && instruction.mnemonic == ZYDIS_MNEMONIC_JMP)};
+}
 
 CodeSignature sign_code(std::string_view code, Extent fixed_addresses) {
   // The start of a huge function tells it from others well enough.
   constexpr size_t kLongest = 4096;
-  const auto is_address = [&](uint64_t value) { return value >= fixed_addresses.start && value < fixed_addresses.end; };
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-
+  Decoder decoder(fixed_addresses);
+  const ZydisDecodedInstruction& instruction = decoder.instruction;
   uint64_t fingerprint = stable_hash("");
   uint64_t previous_operation = 0;
   Sketch sketch;
-  ZydisDecodedInstruction instruction;
   size_t at = 0;
   for (; at < std::min(code.size(), kLongest); at += instruction.length) {
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, &code[at], code.size() - at, &instruction)))
-      break;
-    if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP || instruction.mnemonic == ZYDIS_MNEMONIC_INT3) continue;
+    if (!decoder.decode(code.substr(at))) break;
+    if (decoder.is_padding()) continue;
     const auto& raw = instruction.raw;
     const auto& immediate = raw.imm[0];
-    const bool is_branch = immediate.size > 0 && immediate.is_relative != 0;
-    const bool is_constant = immediate.size > 0 && !is_branch && !is_address(immediate.value.u);
-    const bool from_here = raw.modrm.mod == 0 && raw.modrm.rm == 5;
-
-    std::string bytes(code.substr(at, instruction.length));
-    if (raw.disp.size > 0 && (from_here || is_address(raw.disp.value))) {
-      bytes.replace(raw.disp.offset, raw.disp.size / 8, raw.disp.size / 8, 0);
-    }
-    if (immediate.size > 0 && !is_constant) bytes.resize(immediate.offset);
+    const bool is_branch = decoder.is_branch();
     // Library versions number their mnemonics differently; opcodes are the processor's.
     const uint64_t operation = instruction.opcode + (uint64_t{instruction.opcode_map} << 8) +
                                (immediate.size > 0 && !is_branch ? uint64_t{raw.modrm.reg} << 16 : 0);
-    fingerprint = stable_hash(bytes, fingerprint);
+    fingerprint = stable_hash(decoder.without_addresses(), fingerprint);
 
-    if (is_constant && (!is_routine(instruction.mnemonic) || immediate.value.u > 1)) {
+    if (decoder.has_constant() && (!is_routine(instruction.mnemonic) || immediate.value.u > 1)) {
       sketch.add(scramble(immediate.value.u) + (is_routine(instruction.mnemonic) ? 0 : operation));
     }
     if (is_routine(instruction.mnemonic) || is_branch) continue;

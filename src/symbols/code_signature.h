@@ -17,8 +17,19 @@ struct CodeSignature {
   std::string sketch;
 };
 
-// For x86-64 code. Constants within `fixed_addresses`, which only a position-dependent file has, count as addresses.
+// The same for one instruction. Its hash may change between builds of whyslow, so it is never stored.
+struct InstructionSignature {
+  uint64_t hash = 0;
+  uint32_t length = 0;
+  bool is_padding = false;  // It does nothing, or only jumps: where code lies decides whether it is there.
+};
+
+// Constants within this extent, which only a position-dependent file has, count as addresses.
+Extent fixed_addresses_of(const ElfFile& file);
+
+// For x86-64 code.
 CodeSignature sign_code(std::string_view code, Extent fixed_addresses);
+InstructionSignature sign_instruction(std::string_view code, Extent fixed_addresses);
 
 // An estimate, from 0 to 1, of the share of the smaller code's features that the other has too.
 double sketch_similarity(std::string_view a, std::string_view b);

@@ -172,9 +172,14 @@ void give_cold_parts_to_their_functions(FunctionTable& table) {
 
 }  // namespace
 
-uint32_t FunctionTable::function_at(uint64_t address) const {
+const CodeRange* FunctionTable::range_at(uint64_t address) const {
   const auto next = std::ranges::upper_bound(ranges, address, {}, &CodeRange::start);
-  return next != ranges.begin() && address < std::prev(next)->end ? std::prev(next)->function : kUnknownFunction;
+  return next != ranges.begin() && address < std::prev(next)->end ? &*std::prev(next) : nullptr;
+}
+
+uint32_t FunctionTable::function_at(uint64_t address) const {
+  const CodeRange* range = range_at(address);
+  return range == nullptr ? kUnknownFunction : range->function;
 }
 
 FunctionTable read_function_table(const ElfFile& object, const ElfFile* debug) {

@@ -40,6 +40,7 @@ struct FunctionTable {
   // Sorted and disjoint, and together all of the executable segments. A `.cold` part belongs to its function.
   std::vector<CodeRange> ranges;
 
+  const CodeRange* range_at(uint64_t address) const;  // Null outside the code.
   uint32_t function_at(uint64_t address) const;
 };
 

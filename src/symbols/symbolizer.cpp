@@ -91,12 +91,7 @@ void Symbolizer::add_signature(const CodeFunction& code, profile::Function& func
   const ElfFile& elf = object_.elf();
   function.code_size = static_cast<uint32_t>(code.size);
   if (!fingerprints_ || elf.header().e_machine != EM_X86_64) return;
-  Extent fixed_addresses;
-  if (elf.header().e_type == ET_EXEC) {
-    const auto& segments = elf.load_segments();
-    fixed_addresses = {segments.front().p_vaddr, segments.back().p_vaddr + segments.back().p_memsz};
-  }
-  const CodeSignature signature = sign_code(elf.bytes_at(code.start, code.size), fixed_addresses);
+  const CodeSignature signature = sign_code(elf.bytes_at(code.start, code.size), fixed_addresses_of(elf));
   function.fingerprint = signature.fingerprint;
   function.sketch = builder_.string(signature.sketch);
 }

@@ -14,6 +14,7 @@
 #include "tracking/fingerprint.h"
 #include "tracking/places.h"
 #include "tracking/track.h"
+#include "verdict/trend.h"
 #include "workflows/compare.h"
 #include "workflows/filters.h"
 
@@ -51,7 +52,11 @@ class Bisector {
     found_.limit = ends.limit;
     found_.candidates = line_.size() - 1;
     found_.reproduce = ends.reproduce;
-    if (ends.verdict != Verdict::kUnchanged) search();
+    if (time_overrules(ends)) {
+      search_by_time();
+    } else if (ends.verdict != Verdict::kUnchanged) {
+      search();
+    }
     found_.measured = measured_.size();
     found_.reused = std::ranges::count_if(used_, [&](size_t at) { return !measured_.contains(at); });
     std::ranges::sort(found_.skipped, {}, [](const CommitRef& commit) { return commit->place; });
@@ -169,15 +174,13 @@ class Bisector {
     return value;
   }
 
-  void search() {
+  // Returns the largest step. A change of `noise` or less is none, unless the values are exact.
+  stats::Jump find_steps(bool is_exact, const std::function<std::optional<double>(size_t)>& value) {
     constexpr double kMostOfIt = 0.8;
     const double whole = std::abs(found_.bad.value - found_.good.value);
     const double noise =
         std::max(found_.limit.relative * found_.good.value, static_cast<double>(found_.limit.absolute));
-    // A count repeats, so even steps within its limit are real, and tell where a slow change came from.
-    const bool is_exact = can_measure_ && !series_.metric.is_timed() && !found_.limit.source.starts_with("history");
-    const std::vector<stats::Jump> jumps =
-        stats::find_jumps(line_.size() - 1, is_exact ? 0 : noise, [&](size_t at) { return value_at(at); });
+    const std::vector<stats::Jump> jumps = stats::find_jumps(line_.size() - 1, is_exact ? 0 : noise, value);
     for (const stats::Jump& jump : jumps)
       found_.steps.push_back({line_[jump.to], line_[jump.from], jump.before, jump.after});
     const stats::Jump& largest = jumps.front();
@@ -186,7 +189,75 @@ class Bisector {
     found_.suspects.assign(line_.begin() + static_cast<ptrdiff_t>(largest.from) + 1,
                            line_.begin() + static_cast<ptrdiff_t>(largest.to));
     found_.reproduce = reproduce_pair({line_[largest.from], line_[largest.to]}, series_);
+    return largest;
+  }
+
+  void search() {
+    // A count repeats, so even steps within its limit are real, and tell where a slow change came from.
+    const bool is_noisy = found_.limit.origin == results::LimitOrigin::kLearnt &&
+                          found_.limit.relative > verdict::floor_of(series_.metric).relative;
+    const bool is_exact = can_measure_ && !series_.metric.is_timed() && !is_noisy;
+    const stats::Jump largest = find_steps(is_exact, [&](size_t at) { return value_at(at); });
     if (can_measure_ && series_.metric.is_timed()) confirm_in_pairs(largest);
+    if (!found_.diff) explain(largest);
+  }
+
+  // What `compare` says of two commits.
+  struct Paired {
+    results::Judgement judgement;
+    std::optional<results::Result> time;
+  };
+
+  // Of the role that was asked for, or else of the first whose time decided.
+  Paired compare_pair(size_t from, size_t to) const {
+    results::Results all = workflows::compare_revisions(line_[from]->hash, line_[to]->hash, request_);
+    std::erase_if(all.benchmarks, [&](const results::Judgement& one) {
+      return !is_wanted({one.benchmark, one.role}) || (by_time_ && one.role != found_.metric.role);
+    });
+    if (all.benchmarks.empty()) return {};
+    const auto timed = std::ranges::find(all.benchmarks, results::Reason::kTime, &results::Judgement::reason);
+    Paired paired{timed == all.benchmarks.end() ? all.benchmarks.front() : *timed};
+    for (results::Result& result : all.results) {
+      if (result.title() == paired.judgement.title() && result.event == results::kTime && result.base)
+        paired.time = std::move(result);
+    }
+    return paired;
+  }
+
+  // History holds counts, which may miss a slowdown or take it for a gain. If so, time becomes what is searched for.
+  bool time_overrules(const StoredRow& ends) {
+    if (!can_measure_ || !options_.event.empty() || request_.settings.measures || series_.metric.is_timed() ||
+        ends.verdict == Verdict::kRegressed) {
+      return false;
+    }
+    const auto [judgement, time] = compare_pair(0, line_.size() - 1);
+    by_time_ = time && judgement.reason == results::Reason::kTime && judgement.verdict != ends.verdict;
+    if (!by_time_) return false;
+    found_.metric = {time->benchmark, time->role, time->event, time->unit};
+    found_.good.value = static_cast<double>(*time->base);
+    found_.bad.value = static_cast<double>(*time->candidate);
+    found_.limit = *time->limit;
+    measured_.insert({0, line_.size() - 1});
+    return true;
+  }
+
+  // Each commit is timed in pairs with GOOD, so the machine's state from one step to the next does not matter.
+  std::optional<double> time_at(size_t at) {
+    if (at == 0 || at + 1 == line_.size()) return at == 0 ? found_.good.value : found_.bad.value;
+    measured_.insert(at);
+    const auto [judgement, time] = compare_pair(0, at);
+    request_.progress.note(fmt::format("{} {}", shortest_id(line_[at]->hash), results::name_of(judgement.verdict)));
+    if (judgement.basis.empty()) {
+      found_.skipped.push_back(line_[at]);
+      return std::nullopt;
+    }
+    const bool moved = time && judgement.reason != results::Reason::kPlacement;
+    return found_.good.value * (1 + (moved ? time->change().value_or(0) : 0));
+  }
+
+  void search_by_time() {
+    const stats::Jump largest = find_steps(false, [&](size_t at) { return time_at(at); });
+    if (auto time = compare_pair(largest.from, largest.to).time) found_.diff = std::move(time->diff);
     if (!found_.diff) explain(largest);
   }
 
@@ -239,6 +310,7 @@ class Bisector {
   results::Machine machine_;
   std::vector<std::string> names_;  // That the benchmark may have in the configuration.
   bool can_measure_ = true;
+  bool by_time_ = false;
   std::vector<CommitRef> line_;  // GOOD first.
   results::Series series_;
   std::set<size_t> measured_;

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
 
 #include "formats/read.h"
 #include "git/log.h"
 #include "report/page.h"
 #include "report/results_report.h"
+#include "verdict/judge.h"
 #include "workflows/pages.h"
 
 namespace whyslow::tracking {
@@ -17,30 +17,6 @@ namespace {
 
 using results::CommitRef;
 using results::Result;
-
-// Results are whole numbers, and the time of one iteration may be a fraction of a nanosecond.
-std::set<std::string> events_with_fractions(const StoredPair& pair) {
-  constexpr double kPrecise = 1e4;
-  std::set<std::string> events;
-  for (const StoredRow& row : pair.rows) {
-    for (const std::optional<double>& value : row.values) {
-      if (value && *value < kPrecise && *value != std::floor(*value)) events.insert(row.series.metric.event);
-    }
-  }
-  return events;
-}
-
-void set_values(Result& result, const StoredRow& row, bool is_small) {
-  constexpr double kLargest = 1e18;
-  if (is_small) result.limit->absolute *= 1000;
-  if (is_small) result.unit = result.unit == "nanoseconds" ? "picoseconds" : "thousandths";
-  const auto whole = [&](std::optional<double> value) {
-    return value ? std::optional<int64_t>(std::llround(std::min(*value * (is_small ? 1000 : 1), kLargest)))
-                 : std::nullopt;
-  };
-  result.base = whole(row.values[0]);
-  result.candidate = whole(row.values[1]);
-}
 
 diff::Diff totals_alone(const Result& result) {
   diff::Diff diff{.event = result.event, .unit = result.unit, .total = {*result.base, *result.candidate}};
@@ -91,29 +67,14 @@ bool is_worth_a_diff(const StoredRow& row) {
 }
 
 results::Results explained(const StoredPair& pair, const diff::Options& options) {
-  const auto source = [](const CommitRef& commit) { return results::Source{commit->hash, commit->hash}; };
-  results::Results all{.base = source(pair.commits[0]),
-                       .candidate = source(pair.commits[1]),
-                       .warnings = pair.warnings,
-                       .rules = options.rules};
-  const std::set<std::string> scaled = events_with_fractions(pair);
+  results::Results all = pair.totals();
+  all.rules = options.rules;
   const auto warn = [&](const std::string& warning) {
     if (std::ranges::find(all.warnings, warning) == all.warnings.end()) all.warnings.push_back(warning);
   };
-  for (const StoredRow& row : pair.rows) {
-    const auto& [benchmark, role, event, unit] = row.series.metric;
-    Result& result = all.results.emplace_back(Result{.benchmark = benchmark,
-                                                     .role = role,
-                                                     .event = event,
-                                                     .unit = unit,
-                                                     .limit = row.limit,
-                                                     .verdict = row.verdict,
-                                                     .failure = row.failure,
-                                                     .reproduce = row.reproduce});
-    const auto& facts = row.series.machine->facts;
-    if (all.engine.empty() && facts.contains("engine"))
-      all.engine = facts.at("engine").substr(0, facts.at("engine").find(' '));
-    set_values(result, row, scaled.contains(event));
+  for (size_t i = 0; i < pair.rows.size(); ++i) {
+    const StoredRow& row = pair.rows[i];
+    Result& result = all.results[i];
     if (!result.base || !result.candidate) continue;
     if (!is_worth_a_diff(row)) {
       result.diff = totals_alone(result);
@@ -125,6 +86,7 @@ results::Results explained(const StoredPair& pair, const diff::Options& options)
     result.diff = diff_of(row, pair.commits, options);
     std::ranges::for_each(result.diff->warnings, warn);
   }
+  all.benchmarks = verdict::judge(all.results);
   return all;
 }
 

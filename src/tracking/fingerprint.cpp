@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "measure/valgrind.h"
+#include "profile/metadata.h"
 #include "sys/process.h"
 #include "sys/processor.h"
 #include "workflows/record.h"
@@ -87,6 +88,7 @@ results::Machine this_machine(const workflows::Request& request, const std::stri
   Facts facts = hardware(name);
   add_toolchain(facts);
   facts["engine"] = engine_name(request.engine);
+  if (facts["engine"].starts_with("whyslow")) facts[profile::metadata::kCounting] = profile::metadata::kCurrentCounting;
   const config::Settings& given = request.settings;
   const config::Settings moving{.region = given.region,
                                 .markers = given.markers,

@@ -6,8 +6,9 @@
 
 #include "base/json_depth.h"
 #include "report/json.h"
-#include "results/trend.h"
 #include "tracking/fingerprint.h"
+#include "verdict/limits.h"
+#include "verdict/trend.h"
 #include "workflows/filters.h"
 
 namespace whyslow::tracking {
@@ -25,12 +26,12 @@ results::LearntLimits learn_limits(history::Store& store, const results::Machine
     const bool is_ours = *series.machine == machine;
     // How noisy a count is depends on the program. How noisy a time is depends on the machine.
     if (learnt.limits.contains({metric.benchmark, metric.role, metric.event}) || (!is_ours && metric.is_timed()) ||
-        !results::default_limit(metric.event, metric.unit) || !workflows::is_selected(metric.benchmark, filters)) {
+        !verdict::default_limit(metric.event, metric.unit) || !workflows::is_selected(metric.benchmark, filters)) {
       continue;
     }
-    auto limit = results::learn_limit(metric, store.stretch(series, {.most = results::kMostToLearn}).points);
+    auto limit = verdict::learn_limit(metric, store.stretch(series, {.most = verdict::kMostToLearn}).points);
     // Another machine's history is worth a warning only where it changes the limit.
-    if (!limit || (!is_ours && limit->relative <= results::floor_of(metric).relative)) continue;
+    if (!limit || (!is_ours && limit->relative <= verdict::floor_of(metric).relative)) continue;
     if (!is_ours) {
       limit->source += " on machine " + series.machine->id();
       lenders[series.machine->id()] = series.machine->differences_from(machine);
@@ -41,7 +42,7 @@ results::LearntLimits learn_limits(history::Store& store, const results::Machine
     learnt.warnings.push_back(
         fmt::format("Some limits were learnt on machine {}, whose fingerprint differs ({}). Track {} commits here to "
                     "replace them.",
-                    id, differences, results::kFewestToLearn));
+                    id, differences, verdict::kFewestToLearn));
   }
   return learnt;
 }
@@ -98,7 +99,7 @@ results::LearntLimits read_learnt_limits(const sys::Path& file) {
     results::LearntLimits learnt{.warnings = json.at("warnings")};
     for (const report::Json& one : json.at("limits")) {
       learnt.limits[{one.at("benchmark"), one.at("role"), one.at("event")}] = {
-          one.at("limit"), one.at("limit_absolute"), one.at("limit_source")};
+          one.at("limit"), one.at("limit_absolute"), one.at("limit_source"), results::LimitOrigin::kLearnt};
     }
     return learnt;
   } catch (const report::Json::exception& error) {

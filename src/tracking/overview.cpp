@@ -8,9 +8,9 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "git/log.h"
-#include "results/trend.h"
 #include "sys/parallel.h"
 #include "tracking/fingerprint.h"
+#include "verdict/trend.h"
 
 namespace whyslow::tracking {
 namespace {
@@ -105,7 +105,7 @@ results::History history_of(history::Store& store, const std::vector<Series>& se
   sys::parallel_for(found.trends.size(), sys::usable_processors(), [&](size_t i) {
     results::Trend& trend = found.trends[i];
     const bool has_older = trend.has_older;
-    trend = results::trend_of(trend.series, std::move(trend.points));
+    trend = verdict::trend_of(trend.series, std::move(trend.points));
     trend.has_older = has_older;
   });
   for (const results::CommitRef& commit : store.commits(window)) {

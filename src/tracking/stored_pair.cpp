@@ -3,10 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "base/text.h"
 #include "formats/read.h"
-#include "results/trend.h"
+#include "profile/metadata.h"
+#include "verdict/events.h"
+#include "verdict/judge.h"
+#include "verdict/limits.h"
+#include "verdict/trend.h"
 #include "workflows/filters.h"
 
 namespace whyslow::tracking {
@@ -16,6 +22,15 @@ using results::Series;
 using results::TrackedRun;
 using results::Verdict;
 using RunPair = std::array<TrackedRun, 2>;
+
+// A count that has changed its meaning would show a step that no commit made.
+bool counts_alike(const RunPair& runs, const results::Metric& metric) {
+  const auto edition = [](const TrackedRun& run) {
+    const auto found = run.machine.facts.find(profile::metadata::kCounting);
+    return found == run.machine.facts.end() ? std::string() : found->second;
+  };
+  return metric.event != profile::events::kInstructions || edition(runs[0]) == edition(runs[1]);
+}
 
 std::vector<RunPair> runs_to_compare(history::Store& store, StoredPair& pair, const std::vector<Series>& series) {
   std::array runs{store.runs(pair.commits[0]), store.runs(pair.commits[1])};
@@ -34,26 +49,29 @@ std::vector<RunPair> runs_to_compare(history::Store& store, StoredPair& pair, co
       fmt::format("The two commits were measured with different fingerprints, so a difference need not be the code's. "
                   "The candidate has {}.",
                   runs[1][0].machine.differences_from(runs[0][0].machine)));
+  if (!counts_alike({runs[0][0], runs[1][0]}, {.event = std::string(profile::events::kInstructions)})) {
+    pair.warnings.push_back(fmt::format(
+        "Their instructions were counted by different rules, and are not compared. To count the base again: "
+        "whyslow track {}",
+        short_hash(*pair.commits[0])));
+  }
   return {{runs[0][0], runs[1][0]}};
 }
 
-// The default for times is meant for interleaved runs, and these were taken apart. As in `compare`, CPU time matters on
-// the scale of the wall time, whose row comes first.
+// The row of the wall time comes before that of the CPU time.
 void fit_limit_to_times(StoredRow& row, const std::vector<StoredRow>& earlier) {
-  constexpr double kLimitApart = 0.05;
   const results::Metric& metric = row.series.metric;
   if (!metric.is_timed()) return;
-  if (row.limit.source == "default") row.limit = {kLimitApart, row.limit.absolute, "default for separate runs"};
+  row.limit = verdict::for_runs_taken_apart(row.limit);
   if (metric.event != results::kCpuTime || earlier.empty()) return;
   const StoredRow& wall = earlier.back();
   if (wall.series.metric.title() != metric.title() || wall.series.metric.event != results::kTime) return;
-  const double slack = results::floor_of(metric).relative * std::min(wall.values[0].value_or(0), 1e18);
-  row.limit.absolute = std::max(row.limit.absolute, static_cast<int64_t>(slack));
+  row.limit = verdict::on_scale_of_wall_time(row.limit, verdict::floor_of(metric).relative, wall.values[0].value_or(0));
 }
 
 void judge_row(StoredRow& row, const RunPair& runs) {
   if (row.values[0] && row.values[1]) {
-    row.verdict = results::judge_values(*row.values[0], *row.values[1], row.limit);
+    row.verdict = verdict::judge_values(*row.values[0], *row.values[1], row.limit);
     return;
   }
   const bool base_lacks = !row.values[0];
@@ -72,7 +90,7 @@ std::vector<StoredRow> rows_of(history::Store& store, const RunPair& runs, const
     const auto bundle = history::Bundle::of(store, *runs[side].commit, runs[side].machine);
     for (const Series& one : series) {
       const auto value = *one.machine == runs[side].machine ? store.value(one, *runs[side].commit) : std::nullopt;
-      if (!value) continue;
+      if (!value || (side == 0 && !counts_alike(runs, one.metric))) continue;
       const auto [place, is_new] = places.try_emplace(one.metric, rows.size());
       StoredRow& row = is_new ? rows.emplace_back(StoredRow{one}) : rows[place->second];
       row.values[side] = value;
@@ -83,6 +101,30 @@ std::vector<StoredRow> rows_of(history::Store& store, const RunPair& runs, const
   return rows;
 }
 
+// Results are whole numbers, and the time of one iteration may be a fraction of a nanosecond.
+std::set<std::string> events_with_fractions(const StoredPair& pair) {
+  constexpr double kPrecise = 1e4;
+  std::set<std::string> events;
+  for (const StoredRow& row : pair.rows) {
+    for (const std::optional<double>& value : row.values) {
+      if (value && *value < kPrecise && *value != std::floor(*value)) events.insert(row.series.metric.event);
+    }
+  }
+  return events;
+}
+
+void set_values(results::Result& result, const StoredRow& row, bool is_small) {
+  constexpr double kLargest = 1e18;
+  if (is_small) result.limit->absolute *= 1000;
+  if (is_small) result.unit = result.unit == "nanoseconds" ? "picoseconds" : "thousandths";
+  const auto whole = [&](std::optional<double> value) {
+    return value ? std::optional<int64_t>(std::llround(std::min(*value * (is_small ? 1000 : 1), kLargest)))
+                 : std::nullopt;
+  };
+  result.base = whole(row.values[0]);
+  result.candidate = whole(row.values[1]);
+}
+
 }  // namespace
 
 profile::Profile StoredRow::profile(size_t side) const {
@@ -90,11 +132,27 @@ profile::Profile StoredRow::profile(size_t side) const {
   return formats::read_bytes(bytes, "the stored profile of " + series.metric.title()).profile;
 }
 
-Verdict StoredPair::verdict() const {
-  for (const Verdict worst : {Verdict::kFailed, Verdict::kRegressed, Verdict::kImproved}) {
-    if (std::ranges::find(rows, worst, &StoredRow::verdict) != rows.end()) return worst;
+results::Results StoredPair::totals() const {
+  const auto source = [](const results::CommitRef& commit) { return results::Source{commit->hash, commit->hash}; };
+  results::Results all{.base = source(commits[0]), .candidate = source(commits[1]), .warnings = warnings};
+  const std::set<std::string> scaled = events_with_fractions(*this);
+  for (const StoredRow& row : rows) {
+    const auto& [benchmark, role, event, unit] = row.series.metric;
+    all.results.push_back({.benchmark = benchmark,
+                           .role = role,
+                           .event = event,
+                           .unit = unit,
+                           .limit = row.limit,
+                           .verdict = row.verdict,
+                           .failure = row.failure,
+                           .reproduce = row.reproduce});
+    set_values(all.results.back(), row, scaled.contains(event));
+    const auto& facts = row.series.machine->facts;
+    if (all.engine.empty() && facts.contains("engine"))
+      all.engine = facts.at("engine").substr(0, facts.at("engine").find(' '));
   }
-  return Verdict::kUnchanged;
+  all.benchmarks = verdict::judge(all.results);
+  return all;
 }
 
 results::Limit limit_of(history::Store& store, const Series& series, const config::Config* config) {
@@ -103,8 +161,8 @@ results::Limit limit_of(history::Store& store, const Series& series, const confi
     const config::Limits& limits = benchmark != nullptr ? benchmark->limits : config->limits;
     if (const auto set = limits.find(series.metric.event); set != limits.end()) return set->second;
   }
-  return results::learn_limit(series.metric, store.stretch(series, {.most = results::kMostToLearn}).points)
-      .value_or(results::floor_of(series.metric));
+  return verdict::learn_limit(series.metric, store.stretch(series, {.most = verdict::kMostToLearn}).points)
+      .value_or(verdict::floor_of(series.metric));
 }
 
 std::string reproduce_pair(const std::array<results::CommitRef, 2>& commits, const Series& series) {

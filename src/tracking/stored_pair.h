@@ -29,8 +29,8 @@ struct StoredPair {
   std::vector<StoredRow> rows;
   std::vector<std::string> warnings;
 
-  // From the totals alone.
-  results::Verdict verdict() const;
+  // One result for each row, without diffs, and so judged without causes.
+  results::Results totals() const;
 };
 
 // It reads no profile. Machines that measured both commits are compared with themselves; only if there is none, the

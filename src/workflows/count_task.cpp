@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "base/numbers.h"
+#include "base/text.h"
 #include "diff/compare_profiles.h"
 #include "profile/events.h"
-#include "results/judge.h"
+#include "verdict/events.h"
+#include "verdict/limits.h"
 
 namespace whyslow::workflows {
 namespace {
@@ -20,13 +23,29 @@ bool was_asked_for(std::string_view event, const config::Settings& settings) {
   return event != profile::events::kInstructions || settings.has(config::Measure::kInstructions);
 }
 
+// "write 12 -> 200,000", for the few that changed most.
+std::string describe_system_calls(const Profile& base, const Profile& candidate) {
+  constexpr size_t kMostNamed = 3;
+  const diff::Diff by_name = diff::compare_profiles(base, candidate,
+                                                    {.event = std::string(profile::events::kSyscalls),
+                                                     .view = {.by = analysis::View::By::kLabel, .label = "syscall"}});
+  std::vector<std::string> parts;
+  for (const diff::Row& row : by_name.rows) {
+    if (row.cost.delta() == 0 || parts.size() == kMostNamed) continue;
+    parts.push_back(
+        fmt::format("{} {} -> {}", row.name, format_count(row.cost.base), format_count(row.cost.candidate)));
+  }
+  return "By name: " + join(parts, ", ") + ".";
+}
+
 class Counting {
  public:
   explicit Counting(TaskRun& run) : run_(run), task_(run.task()), bench_(run.bench()) {}
 
   void run() {
     const TaskRun::Work count = [&](size_t side, const config::Benchmark& benchmark, const Site& site) {
-      counted_[side] = bench_.runner.count(benchmark, site, 0);
+      counted_[side] = is_timed_later() ? bench_.runner.count_with_footprints(benchmark, site)
+                                        : bench_.runner.count(benchmark, site, 0);
     };
     run_.start(count, true);
     if (run_.failure()) return;
@@ -37,11 +56,31 @@ class Counting {
     if (!run_.failure()) compare();
     if (run_.failure()) return;
     save_profiles();
+    compare_footprints();
     for (const Counted& counted : counted_) warn(counted.warnings);
     std::ranges::move(results_, std::back_inserter(run_.outcome.results));
   }
 
  private:
+  bool is_timed_later() const {
+    return bench_.builds.tree(kBase) != nullptr &&
+           std::ranges::any_of(task_.candidate.roles, [](const config::Role& role) {
+             return role.settings.gathers_evidence || role.settings.has(config::Measure::kTime);
+           });
+  }
+
+  void compare_footprints() {
+    for (auto& [role, candidate] : counted_[kCandidate].footprints) {
+      auto& base = counted_[kBase].footprints[role];
+      if (!base || !candidate) continue;
+      measure::FootprintDiff found = measure::compare_footprints(*base, *candidate);
+      RoleState& state = run_.roles[role];
+      state.facts.code = {found.identical, found.same_work, found.changed_share, found.moved_share};
+      state.scopes = {std::move(base->scope), std::move(candidate->scope)};
+      state.moved_code = std::move(found.moved);
+    }
+  }
+
   const Profile* profile_of(size_t side, const std::string& role) const {
     const auto found = counted_[side].profiles.find(role);
     return found == counted_[side].profiles.end() ? nullptr : &found->second;
@@ -73,8 +112,6 @@ class Counting {
     for (const profile::EventId id : candidate.events.ids()) {
       const auto& [name, unit, period] = candidate.events[id];
       if (base != nullptr && !base->find_event(name)) continue;
-      if (base != nullptr && name == profile::events::kSyscalls)
-        run_.clues[role.name].syscalls = {base->totals[base->find_event(name)], candidate.totals[id]};
       const auto limit = run_.limit_for(role.name, name, unit);
       if (!limit || !was_asked_for(name, role.settings)) continue;
       Result& result = results_.emplace_back(run_.new_result(role.name, name, unit));
@@ -82,11 +119,22 @@ class Counting {
       result.limit = limit;
       if (base == nullptr) run_.mark_alone(result);
     }
+    if (base != nullptr && role.settings.gathers_evidence) add_system_calls(role, candidate);
     if (base == nullptr || results_.size() == before) warn(candidate.warnings);
     if (results_.size() > before) return;
     if (base != nullptr) warn(base->warnings);
     run_.fail({"none of the events that were asked for could be measured",
                "See the warnings. Measure instructions too, or declare the allocator."});
+  }
+
+  void add_system_calls(const config::Role& role, const Profile& candidate) {
+    namespace events = profile::events;
+    const profile::EventId event = candidate.find_event(events::kSyscalls);
+    if (!event || task_.limits.contains(events::kSyscalls)) return;
+    Result& result = results_.emplace_back(run_.new_result(role.name, events::kSyscalls, "count"));
+    result.candidate = candidate.totals[event];
+    result.limit = verdict::supporting_syscall_limit(candidate.totals[candidate.find_event(events::kInstructions)]);
+    result.supporting = true;
   }
 
   void compare() {
@@ -101,7 +149,7 @@ class Counting {
         Result& result = *compared[i];
         repeats[i].limit = result.limit->relative;
         judge(result, runs > 1 ? &repeats[i] : nullptr);
-        if (bench_.request.recheck) needed = std::max(needed, results::runs_needed(*result.diff, *result.limit));
+        if (bench_.request.recheck) needed = std::max(needed, verdict::runs_needed(*result.diff, *result.limit));
       }
       if (needed == runs) break;
       const auto repeat = [&](size_t side, const config::Benchmark& benchmark, const Site& site) {
@@ -116,7 +164,11 @@ class Counting {
       run_.attempt_both(repeat, true, "when run again with another seed to check for noise");
       runs = needed;
     }
-    for (const Result* result : compared) warn(result->diff->warnings);
+    for (Result* result : compared) {
+      if (!result->supporting) warn(result->diff->warnings);
+      if (result->event == profile::events::kSyscalls && results::is_change(result->verdict))
+        result->note = describe_system_calls(*profile_of(kBase, result->role), *profile_of(kCandidate, result->role));
+    }
   }
 
   void judge(Result& result, const diff::Repeats* repeats) const {
@@ -127,7 +179,7 @@ class Counting {
                                           .repeats = repeats,
                                           .build_command = run_.build_command()});
     result.base = result.diff->total.base;
-    result.verdict = results::judge(*result.diff, *result.limit);
+    result.verdict = verdict::judge_count(*result.diff, *result.limit);
   }
 
   void save_profiles() {

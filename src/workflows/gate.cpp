@@ -10,6 +10,7 @@
 #include "report/phrases.h"
 #include "report/results_phrases.h"
 #include "report/results_report.h"
+#include "verdict/causes.h"
 
 namespace whyslow::workflows {
 namespace {
@@ -25,26 +26,21 @@ std::string annotation_text(const report::Finding& finding) {
   }
   if (finding.changes.size() > kMostNamed)
     lines.push_back("and " + count_of(static_cast<int64_t>(finding.changes.size() - kMostNamed), "more benchmark"));
-  if (finding.causes.empty()) return join(lines, "\n");
-  const diff::Diff& diff = *finding.changes[0].results[0]->diff;
+  const results::Result* explained = finding.changes[0].explained;
+  if (finding.causes.empty() || explained == nullptr) return join(lines, "\n");
+  const diff::Diff& diff = *explained->diff;
   const auto row = std::ranges::find_if(
-      diff.rows, [&](const diff::Row& own) { return report::cause_of(own).is(finding.causes[0]); });
+      diff.rows, [&](const diff::Row& own) { return verdict::cause_of(own).is(finding.causes[0]); });
+  if (row == diff.rows.end()) return join(lines, "\n");
   for (const std::string& line : report::describe_row(diff, *row)) lines.push_back(printable(line));
   return join(lines, "\n");
 }
 
 }  // namespace
 
-Gate gate_of(const results::Results& results, bool accepted) {
-  using results::Verdict;
-  const bool unsure =
-      std::ranges::find(results.results, Verdict::kInconclusive, &results::Result::verdict) != results.results.end();
-  if (results.verdict() == Verdict::kFailed || (results.strict && unsure)) return Gate::kNotMeasured;
-  return results.verdict() == Verdict::kRegressed && !accepted ? Gate::kRegressed : Gate::kPassed;
-}
-
 github::Status status_of(const results::Results& results, bool accepted, std::string context, std::string url) {
-  const Gate gate = gate_of(results, accepted);
+  using verdict::Gate;
+  const Gate gate = verdict::gate_of(results, accepted);
   const char* red = gate == Gate::kRegressed ? "failure" : "error";
   return {std::move(context), gate == Gate::kPassed ? "success" : red, report::headline(results, accepted),
           std::move(url)};
@@ -55,7 +51,7 @@ std::vector<github::Annotation> annotations_of(const results::Results& results, 
   std::vector<github::Annotation> annotations;
   for (const report::Finding& finding : report::findings_in(results)) {
     if (finding.verdict != results::Verdict::kRegressed || annotations.size() == kMostOfAStep) break;
-    const report::Cause cause = finding.causes.empty() ? report::Cause() : finding.causes[0];
+    const results::Cause cause = finding.causes.empty() ? results::Cause() : finding.causes[0];
     annotations.push_back(
         {.is_error = !accepted,
          .file = cause.in_repository ? cause.file : "",

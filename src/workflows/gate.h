@@ -5,16 +5,13 @@
 
 #include "github/actions.h"
 #include "results/results.h"
+#include "verdict/gate.h"
 
 // What results mean for a pull request, whether a workflow or the bot brings them.
 namespace whyslow::workflows {
 
 inline constexpr const char* kAcceptingLabel = "accept-regression";
 
-enum class Gate { kPassed, kRegressed, kNotMeasured };
-
-// Only a regression can be accepted: what was not measured never passes.
-Gate gate_of(const results::Results& results, bool accepted);
 github::Status status_of(const results::Results& results, bool accepted, std::string context, std::string url);
 // On the line of each cause of a regression, and one for each failure; no more than a step may show.
 std::vector<github::Annotation> annotations_of(const results::Results& results, bool accepted);

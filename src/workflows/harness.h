@@ -28,8 +28,11 @@ class Harness {
   // Regions around the timed code, best first, for where the timer's functions cannot be watched.
   virtual std::vector<std::string> regions(const std::string& id) const = 0;
 
+  // Brief is enough to see a large change.
+  enum class Effort { kBrief, kFull };
   // For a run in which it times the case itself. It may write in `scratch`.
-  virtual void prepare_timing(config::Role& role, const std::string& id, const sys::Path& scratch) const = 0;
+  virtual void prepare_timing(config::Role& role, const std::string& id, const sys::Path& scratch,
+                              Effort effort) const = 0;
   // Nanoseconds an iteration, by event.
   virtual std::map<std::string_view, double> times(const sys::Path& log, const sys::Path& scratch) const = 0;
 

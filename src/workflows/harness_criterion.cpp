@@ -100,9 +100,11 @@ class Criterion : public Harness {
   }
 
   // Older releases take whole seconds only.
-  void prepare_timing(config::Role& role, const std::string& id, const sys::Path& scratch) const override {
-    add_arguments(role, {"--bench", "--noplot", "--warm-up-time", "1", "--measurement-time", "1", "--sample-size", "10",
-                         "--nresamples", "1001", criterion_filter(id)});
+  void prepare_timing(config::Role& role, const std::string& id, const sys::Path& scratch,
+                      Effort effort) const override {
+    const char* seconds = effort == Effort::kBrief ? "0.05" : "1";
+    add_arguments(role, {"--bench", "--noplot", "--warm-up-time", seconds, "--measurement-time", seconds,
+                         "--sample-size", "10", "--nresamples", "1001", criterion_filter(id)});
     set_criterion_variables(role, scratch);
   }
 

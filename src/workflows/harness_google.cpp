@@ -48,7 +48,8 @@ class GoogleBenchmark : public Harness {
     return {function, "*::" + function, "*_Benchmark::BenchmarkCase"};
   }
 
-  void prepare_timing(config::Role& role, const std::string& id, const sys::Path& /*scratch*/) const override {
+  void prepare_timing(config::Role& role, const std::string& id, const sys::Path& /*scratch*/,
+                      Effort /*effort*/) const override {
     prepare(role, id, "0.02");
   }
 

@@ -46,6 +46,7 @@ void apply_base_config(Task& task, const config::Benchmark& configured, const co
     config::Measures& measures = *task.candidate.roles[i].settings.measures;
     measures.insert(before->settings.measures->begin(), before->settings.measures->end());
     task.base.roles[i].settings.measures = measures;
+    task.candidate.roles[i].settings.gathers_evidence |= before->settings.gathers_evidence;
   }
 }
 
@@ -53,6 +54,7 @@ config::Settings effective_settings(const config::Settings& configured, const Re
   constexpr double kDefaultTimeout = 30 * 60;
   config::Settings settings{.measures = config::Measures{config::Measure::kInstructions, config::Measure::kAllocations},
                             .timeout = kDefaultTimeout};
+  settings.gathers_evidence = !configured.measures && !request.settings.measures;
   settings.override_with(configured);
   settings.override_with(request.settings);
   return settings;
@@ -80,6 +82,7 @@ config::Benchmark as_requested(config::Benchmark benchmark, const Request& reque
     const bool is_peer = !role.is_measured();
     role.settings = effective_settings(role.settings, request);
     if (is_peer) role.settings.measures->clear();
+    role.settings.gathers_evidence &= !is_peer;
   }
   return benchmark;
 }

@@ -128,7 +128,7 @@ class Publisher {
 
 }  // namespace
 
-Gate publish(const results::Results& results, const Publication& publication) {
+verdict::Gate publish(const results::Results& results, const Publication& publication) {
   Publisher publisher(results, publication);
   try {
     publisher.post();
@@ -137,7 +137,7 @@ Gate publish(const results::Results& results, const Publication& publication) {
     throw;
   }
   publisher.write_to_job();
-  return gate_of(results, publisher.accepted());
+  return verdict::gate_of(results, publisher.accepted());
 }
 
 }  // namespace whyslow::workflows

@@ -19,6 +19,6 @@ struct Publication {
 };
 
 // Writes the step summary and the annotations, whatever becomes of the comment and the status.
-Gate publish(const results::Results& results, const Publication& publication);
+verdict::Gate publish(const results::Results& results, const Publication& publication);
 
 }  // namespace whyslow::workflows

@@ -18,6 +18,8 @@ struct RecordContext {
   unsigned variation = 0;
   std::optional<measure::HarnessTimer> timer;
   sys::Attendant attend;
+  std::optional<measure::Footprint>* footprint = nullptr;  // See CountOptions.
+  bool misses_only = false;  // In place of the measures: a profile for measure::misses_in().
 };
 
 // Runs one command under the measures of the settings, other than time.

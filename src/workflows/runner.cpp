@@ -38,8 +38,10 @@ bool has_fixed_address(const config::Benchmark& benchmark) {
   return benchmark.is_scenario() && !benchmark.linked && !config::mentions(benchmark, config::kPort);
 }
 
+enum class Footprints { kNotWanted, kWanted };
+
 // One run, in which every role that counts anything is counted.
-Counted count_once(const config::Benchmark& benchmark, const Site& site, RecordContext context) {
+Counted count_once(const config::Benchmark& benchmark, const Site& site, RecordContext context, Footprints footprints) {
   const sys::TemporaryFolder logs;
   const Harness* harness = harness_for(benchmark.harness);
   Counted counted;
@@ -57,6 +59,7 @@ Counted count_once(const config::Benchmark& benchmark, const Site& site, RecordC
     RecordContext own = context;
     own.log = launch.log;
     own.attend = launch.attend;
+    if (footprints == Footprints::kWanted) own.footprint = &counted.footprints[role.name];
     try {
       profile::Profile profile = record(command, role.settings, own);
       counted.profiles.emplace(role.name, std::move(profile));
@@ -70,11 +73,12 @@ Counted count_once(const config::Benchmark& benchmark, const Site& site, RecordC
 }
 
 // A harness's case is scoped by its timer, or failing that by the nearest function around the timed code.
-Counted count_in_scope(config::Benchmark benchmark, const Site& site, RecordContext context) {
+Counted count_in_scope(config::Benchmark benchmark, const Site& site, RecordContext context,
+                       Footprints footprints = Footprints::kNotWanted) {
   const Harness* harness = harness_for(benchmark.harness);
   config::Settings& settings = benchmark.roles[0].settings;
   if (harness == nullptr || settings.region || settings.markers.value_or(false))
-    return count_once(benchmark, site, context);
+    return count_once(benchmark, site, context, footprints);
   std::vector<std::string> regions = harness->regions(*benchmark.case_name);
   if (context.engine == measure::Engine::kWhyslow && !settings.has(config::Measure::kCache))
     regions.insert(regions.begin(), "");
@@ -82,7 +86,7 @@ Counted count_in_scope(config::Benchmark benchmark, const Site& site, RecordCont
     settings.region = region;
     context.timer = region.empty() ? std::optional(harness->timer()) : std::nullopt;
     try {
-      Counted counted = count_once(benchmark, site, context);
+      Counted counted = count_once(benchmark, site, context, footprints);
       counted.region = region;
       return counted;
     } catch (const Error& error) {
@@ -105,14 +109,15 @@ config::Benchmark split_off_cache(config::Benchmark& benchmark) {
   return cache;
 }
 
-Counted count_all_measures(config::Benchmark benchmark, const Site& site, const RecordContext& context) {
+Counted count_all_measures(config::Benchmark benchmark, const Site& site, const RecordContext& context,
+                           Footprints footprints) {
   for (config::Role& role : benchmark.roles) std::erase_if(*role.settings.measures, config::is_native);
   const config::Measures measures = benchmark.measures();
   const bool probed =
       std::ranges::any_of(benchmark.roles, [](const auto& role) { return !role.settings.probes.empty(); });
   if (!measures.contains(config::Measure::kCache) || context.engine == measure::Engine::kCallgrind ||
       (measures.size() == 1 && !probed)) {
-    return count_in_scope(benchmark, site, context);
+    return count_in_scope(benchmark, site, context, footprints);
   }
   // Only callgrind simulates caches, so they take a whole run of their own, setup and peer included.
   const config::Benchmark cache = split_off_cache(benchmark);
@@ -120,7 +125,7 @@ Counted count_all_measures(config::Benchmark benchmark, const Site& site, const 
     if (!role.settings.probes.empty() && cache.find_role(role.name)->is_measured())
       role.settings.measures->insert(config::Measure::kInstructions);
   }
-  Counted counted = count_in_scope(benchmark, site, context);
+  Counted counted = count_in_scope(benchmark, site, context, footprints);
   Counted simulated = count_in_scope(cache, site, context);
   for (auto& [role, profile] : simulated.profiles) {
     auto first = counted.profiles.extract(role);
@@ -147,14 +152,40 @@ std::unique_lock<std::mutex> Runner::hold(const std::string& resource) {
   return std::unique_lock(mutex);
 }
 
-Counted Runner::count(const config::Benchmark& benchmark, const Site& site, unsigned variation) {
+Counted Runner::in_turn(const config::Benchmark& benchmark, const Site& site, const std::string& status,
+                        const std::function<Counted()>& work) {
   // Always taken in this order, and a slot's holder waits for nothing more.
   const auto folder = hold(uses_its_folder(benchmark) ? site.folder(benchmark.cwd).string() : "");
   const auto address = hold(has_fixed_address(benchmark) ? "fixed addresses" : "");
   const Slot slot(slots_);
-  progress_.status(fmt::format("[{}/{}] {} {}", done_ + 1, expected_,
-                               variation == 0 ? "measuring" : "checking for noise in", benchmark.name));
-  return count_all_measures(benchmark, site, {.engine = engine_, .root = site.root, .variation = variation});
+  progress_.status(fmt::format("[{}/{}] {} {}", std::min(done_ + 1, expected_), expected_, status, benchmark.name));
+  return work();
+}
+
+Counted Runner::count(const config::Benchmark& benchmark, const Site& site, unsigned variation) {
+  return in_turn(benchmark, site, variation == 0 ? "measuring" : "checking for noise in", [&] {
+    return count_all_measures(benchmark, site, {.engine = engine_, .root = site.root, .variation = variation},
+                              Footprints::kNotWanted);
+  });
+}
+
+Counted Runner::count_with_footprints(const config::Benchmark& benchmark, const Site& site) {
+  return in_turn(benchmark, site, "measuring", [&] {
+    return count_all_measures(benchmark, site, {.engine = engine_, .root = site.root}, Footprints::kWanted);
+  });
+}
+
+std::map<std::string, measure::Misses> Runner::simulate_misses(config::Benchmark benchmark, const Site& site) {
+  for (config::Role& role : benchmark.roles) {
+    role.settings.measures = role.settings.counts() ? config::Measures{config::Measure::kCache} : config::Measures();
+    role.settings.probes.clear();
+  }
+  const Counted simulated = in_turn(benchmark, site, "telling data from placement in", [&] {
+    return count_in_scope(benchmark, site, {.engine = engine_, .root = site.root, .misses_only = true});
+  });
+  std::map<std::string, measure::Misses> misses;
+  for (const auto& [role, profile] : simulated.profiles) misses[role] = measure::misses_in(profile);
+  return misses;
 }
 
 }  // namespace whyslow::workflows

@@ -5,6 +5,7 @@
 #include <semaphore>
 
 #include "config/config.h"
+#include "measure/cache.h"
 #include "profile/profile.h"
 #include "workflows/request.h"
 #include "workflows/site.h"
@@ -13,6 +14,7 @@ namespace whyslow::workflows {
 
 struct Counted {
   std::map<std::string, profile::Profile> profiles;  // By role.
+  std::map<std::string, std::optional<measure::Footprint>> footprints;
   std::vector<std::string> warnings;
   std::string region;  // That stood in for a harness's timer, if one had to.
 };
@@ -27,10 +29,15 @@ class Runner {
   void expect_benchmarks(size_t count) { expected_ = count; }
   void benchmark_done() { ++done_; }
 
-  // Under all its counting measures. See RecordContext for `variation`.
+  // These two count under all its counting measures. See RecordContext for `variation`.
   Counted count(const config::Benchmark& benchmark, const Site& site, unsigned variation);
+  Counted count_with_footprints(const config::Benchmark& benchmark, const Site& site);
+  // By role. It takes about a hundred times as long as a native run.
+  std::map<std::string, measure::Misses> simulate_misses(config::Benchmark benchmark, const Site& site);
 
  private:
+  Counted in_turn(const config::Benchmark& benchmark, const Site& site, const std::string& status,
+                  const std::function<Counted()>& work);
   std::unique_lock<std::mutex> hold(const std::string& resource);
 
   measure::Engine engine_;

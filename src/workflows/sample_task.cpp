@@ -12,8 +12,8 @@
 #include "profile/events.h"
 #include "profile/metadata.h"
 #include "stats/paired.h"
+#include "verdict/events.h"
 #include "workflows/sampler.h"
-#include "workflows/time_task.h"
 
 namespace whyslow::workflows {
 namespace {
@@ -22,24 +22,17 @@ using config::Measure;
 using diff::kBase;
 using diff::kCandidate;
 using results::Result;
-using results::Verdict;
-
-bool has_changed(const Result* result) {
-  return result != nullptr && (result->verdict == Verdict::kRegressed || result->verdict == Verdict::kImproved);
-}
 
 class SampledTask {
  public:
   explicit SampledTask(TaskRun& run) : run_(run), task_(run.task()) {
     for (const config::Role& role : task_.candidate.roles) {
-      const bool asked = role.settings.has(Measure::kSamples);
-      if (asked || is_unexplained(role.name)) roles_[role.name].asked = asked;
+      if (role.settings.has(Measure::kSamples)) roles_.try_emplace(role.name);
     }
   }
 
   void run() {
     if (roles_.empty()) return;
-    if (!std::ranges::any_of(roles_, [](const auto& role) { return role.second.asked; })) return explain_unasked();
     take_samples();
     run_.attempt(kCandidate, [&](size_t, const auto&, const auto&) {
       if (!run_.failure()) conclude();
@@ -48,7 +41,6 @@ class SampledTask {
 
  private:
   struct Role {
-    bool asked = false;
     std::string call_graph;  // Once it has been chosen for both sides.
     std::array<std::vector<SampledRun>, 2> runs;
     std::array<std::vector<double>, 2> cpu_times;
@@ -56,39 +48,10 @@ class SampledTask {
     std::array<std::optional<profile::Profile>, 2> profiles;
   };
 
-  Result* find(const std::string& role, std::string_view event) const {
-    auto& results = run_.outcome.results;
-    const auto found =
-        std::ranges::find_if(results, [&](const Result& one) { return one.role == role && one.event == event; });
-    return found == results.end() ? nullptr : &*found;
-  }
-
-  bool is_unexplained(const std::string& role) const {
-    const Result* cpu_time = find(role, results::kCpuTime);
-    const Result* instructions = find(role, profile::events::kInstructions);
-    // A harness times a part of its run that is too short to sample.
-    return has_changed(cpu_time) && task_.candidate.harness == config::Harness::kNone &&
-           (instructions == nullptr || instructions->verdict != cpu_time->verdict);
-  }
-
-  // Nobody asked for these samples, so nothing that goes wrong with them touches a verdict.
-  void explain_unasked() {
-    optional_ = true;
-    try {
-      measure::find_sampling_ability();
-      take_samples();
-      conclude();
-    } catch (const Error& error) {
-      run_.outcome.warnings.push_back(
-          fmt::format("Samples would show where the time went, but {}. {}", error.what(), error.remedy()));
-    }
-  }
-
   void sample_side(size_t side, config::Benchmark benchmark, const Site& site) {
     for (config::Role& role : benchmark.roles) {
       const auto sampled = roles_.find(role.name);
       if (sampled == roles_.end()) continue;
-      role.settings.measures->insert(Measure::kSamples);
       if (!sampled->second.call_graph.empty()) role.settings.call_graph = sampled->second.call_graph;
     }
     for (auto& [name, run] : sample_benchmark(benchmark, site, run_.outcome.warnings)) {
@@ -97,11 +60,6 @@ class SampledTask {
       role.cpu_times[side].push_back(run.cpu_time());
       role.runs[side].push_back(std::move(run));
     }
-  }
-
-  void take(size_t side) {
-    if (optional_) return sample_side(side, run_.definition(side), run_.bench().builds.tree(side)->site);
-    run_.attempt(side, work_);
   }
 
   // The first pair warms both sides up, and shows which kind of stack serves them both.
@@ -113,23 +71,19 @@ class SampledTask {
                runs[0].recording.profile.fact(profile::metadata::kCallGraph) == "fp";
       };
       const bool free = task_.candidate.find_role(name)->settings.call_graph.value_or("auto") == "auto";
-      role = {role.asked, !free ? "" : std::ranges::all_of(role.runs, likes_pointers) ? "fp" : "dwarf"};
+      role = {!free ? "" : std::ranges::all_of(role.runs, likes_pointers) ? "fp" : "dwarf"};
     }
   }
 
   void take_samples() {
     show_progress();
-    if (optional_) {
-      for (const size_t side : diff::kBothSides) take(side);
-    } else {
-      run_.start(work_, false);
-    }
+    run_.start(work_, false);
     if (run_.failure() || !run_.runs(kBase)) return;
     choose_call_graphs();
     const auto take_pair = [&](bool candidate_first) {
       show_progress();
-      take(candidate_first ? kCandidate : kBase);
-      take(candidate_first ? kBase : kCandidate);
+      run_.attempt(candidate_first ? kCandidate : kBase, work_);
+      run_.attempt(candidate_first ? kBase : kCandidate, work_);
       ++pairs_;
     };
     const auto settled = [&](double risk) {
@@ -170,7 +124,7 @@ class SampledTask {
     run_.bench().request.progress.status(fmt::format("sampling {}: run {}", task_.candidate.name, pairs_ + 1));
   }
 
-  bool is_judged_by_time(const std::string& role) const { return find(role, results::kCpuTime) != nullptr; }
+  bool is_judged_by_time(const std::string& role) const { return run_.find_result(role, results::kCpuTime) != nullptr; }
   results::Limit limit(const std::string& role) const {
     return *run_.limit_for(role, profile::events::kSamples, "count");
   }
@@ -193,13 +147,14 @@ class SampledTask {
   }
 
   void judge(const std::string& name, const Role& role, Result& result) const {
-    if (const Result* cpu_time = find(name, results::kCpuTime); cpu_time != nullptr && cpu_time->limit) {
+    if (const Result* cpu_time = run_.find_result(name, results::kCpuTime); cpu_time != nullptr && cpu_time->limit) {
       result.limit = {cpu_time->limit->relative, 0, cpu_time->limit->source};
       result.verdict = cpu_time->verdict;
       return;
     }
     const stats::Interval change = change_of(role, risk_);
-    result.verdict = verdict_for(stats::answer_to(change, result.limit->relative));
+    run_.roles[name].facts.sampled_cpu_time = change;
+    result.verdict = verdict::judge_interval(change, *result.limit, stats::median(role.cpu_times[kBase]));
     result.note = fmt::format("Judged by the CPU time of {} of runs: {}, {}.",
                               count_of(static_cast<int64_t>(pairs_), "pair"), format_change(change.centre),
                               std::isfinite(change.high) ? fmt::format("between {} and {}", format_change(change.low),
@@ -221,26 +176,23 @@ class SampledTask {
     auto& results = run_.outcome.results;
     std::vector<size_t> places;
     std::vector<std::string> warnings = role.profiles[kCandidate]->warnings;
-    Result* timed = find(name, has_changed(find(name, results::kTime)) ? results::kTime : results::kCpuTime);
-    if (paired && has_changed(timed)) {
+    if (Result* timed = run_.find_result(name, results::kCpuTime);
+        paired && timed != nullptr && results::is_change(timed->verdict)) {
       timed->diff = compare(role, formats::kOwnClock, repeats, true);
-      warnings = timed->diff->warnings;
       places.push_back(timed - results.data());
     }
-    if (role.asked) {
-      Result result = run_.new_result(name, profile::events::kSamples, "count");
-      result.candidate = role.samples[kCandidate];
-      result.limit = limit(name);
-      run_.mark_alone(result);
-      if (paired) {
-        result.base = role.samples[kBase];
-        result.diff = compare(role, profile::events::kSamples, repeats, false);
-        warnings = result.diff->warnings;
-        judge(name, role, result);
-      }
-      places.push_back(results.size());
-      results.push_back(std::move(result));
+    Result result = run_.new_result(name, profile::events::kSamples, "count");
+    result.candidate = role.samples[kCandidate];
+    result.limit = limit(name);
+    run_.mark_alone(result);
+    if (paired) {
+      result.base = role.samples[kBase];
+      result.diff = compare(role, profile::events::kSamples, repeats, false);
+      warnings = result.diff->warnings;
+      judge(name, role, result);
     }
+    places.push_back(results.size());
+    results.push_back(std::move(result));
     std::ranges::move(warnings, std::back_inserter(run_.outcome.warnings));
     return places;
   }
@@ -278,7 +230,6 @@ class SampledTask {
     sample_side(side, benchmark, site);
   };
   std::map<std::string, Role> roles_;
-  bool optional_ = false;
   size_t pairs_ = 0;
   double risk_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

@@ -9,8 +9,10 @@
 #include "base/text.h"
 #include "measure/perf_record.h"
 #include "sys/parallel.h"
+#include "verdict/judge.h"
 #include "workflows/count_task.h"
 #include "workflows/discovery.h"
+#include "workflows/explain_time.h"
 #include "workflows/record.h"
 #include "workflows/sample_task.h"
 #include "workflows/time_task.h"
@@ -42,6 +44,7 @@ std::vector<Outcome> measure_in_batches(const Plan& plan, Builds& builds, const 
     for (size_t member = 0; member < runs.size(); ++member) {
       time_task(runs[member]);
       sample_task(runs[member]);
+      explain_time(runs[member]);
       outcomes[members[member]] = std::move(runs[member]).finish();
     }
   }
@@ -101,10 +104,14 @@ results::Results Suite::run(Plan plan, const std::optional<Tree>& base, const Tr
 
   std::vector<Outcome> outcomes = measure_in_batches(plan, builds, bench);
   results.warnings = gather_warnings(plan, outcomes, benchmarks_in_suite);
-  for (Outcome& outcome : outcomes) std::ranges::move(outcome.results, std::back_inserter(results.results));
   for (const config::Benchmark& benchmark : plan.removed) {
-    std::ranges::copy(results_without_values(benchmark, {.verdict = results::Verdict::kRemoved}),
-                      std::back_inserter(results.results));
+    Outcome& removed = outcomes.emplace_back();
+    removed.results = results_without_values(benchmark, {.verdict = results::Verdict::kRemoved});
+    removed.judgements = verdict::judge(removed.results);
+  }
+  for (Outcome& outcome : outcomes) {
+    std::ranges::move(outcome.judgements, std::back_inserter(results.benchmarks));
+    std::ranges::move(outcome.results, std::back_inserter(results.results));
   }
   results.seconds = sys::Seconds(std::chrono::steady_clock::now() - start_).count();
   sys::throw_if_interrupted();

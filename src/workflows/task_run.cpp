@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "diff/side.h"
-#include "profile/events.h"
 #include "sys/parallel.h"
+#include "verdict/judge.h"
+#include "verdict/limits.h"
 
 namespace whyslow::workflows {
 
@@ -38,12 +39,15 @@ void TaskRun::attempt(size_t side, const Work& work, std::string_view when) {
   }
 }
 
-void TaskRun::attempt_both(const Work& work, bool at_once, std::string_view when) {
-  // Two commands in one folder might write the same file, so they take turns unless --jobs says otherwise.
+// Two commands in one folder might write the same file, so they take turns unless --jobs says otherwise.
+bool TaskRun::may_run_sides_at_once() const {
   const Builds& builds = bench_.builds;
-  const bool apart =
-      runs(kBase) && (builds.tree(kBase)->site.project != builds.tree(kCandidate)->site.project || bench_.request.jobs);
-  sys::parallel_for(2, at_once && apart ? 2 : 1, [&](size_t side) { attempt(side, work, when); });
+  return runs(kBase) &&
+         (builds.tree(kBase)->site.project != builds.tree(kCandidate)->site.project || bench_.request.jobs);
+}
+
+void TaskRun::attempt_both(const Work& work, bool at_once, std::string_view when) {
+  sys::parallel_for(2, at_once && may_run_sides_at_once() ? 2 : 1, [&](size_t side) { attempt(side, work, when); });
 }
 
 void TaskRun::start(const Work& work, bool at_once) {
@@ -79,31 +83,30 @@ void TaskRun::mark_alone(Result& result) const {
 
 std::optional<results::Limit> TaskRun::limit_for(const std::string& role, std::string_view event,
                                                  std::string_view unit) const {
-  if (const auto configured = task_.limits.find(event); configured != task_.limits.end()) return configured->second;
   const auto& learnt = bench_.request.learnt.limits;
   const auto found = learnt.find({task_.candidate.name, role, std::string(event)});
-  return found == learnt.end() ? results::default_limit(event, unit) : found->second;
+  return verdict::choose_limit(event, unit, task_.limits, found == learnt.end() ? nullptr : &found->second);
+}
+
+verdict::Evidence TaskRun::evidence_of(const std::string& role, std::span<const Result> more) const {
+  verdict::Evidence evidence;
+  for (const std::span<const Result> results : {std::span(outcome.results), more}) {
+    for (const Result& result : results) {
+      if (result.role == role) evidence.results.push_back(&result);
+    }
+  }
+  if (const auto known = roles.find(role); known != roles.end()) evidence.facts = known->second.facts;
+  return evidence;
+}
+
+Result* TaskRun::find_result(const std::string& role, std::string_view event) {
+  const auto found =
+      std::ranges::find_if(outcome.results, [&](const Result& one) { return one.role == role && one.event == event; });
+  return found == outcome.results.end() ? nullptr : &*found;
 }
 
 const std::string& TaskRun::build_command() const {
   return task_.candidate.build.empty() ? bench_.builds.tree(kCandidate)->build : task_.candidate.build;
-}
-
-void TaskRun::note_disagreements() {
-  for (const config::Role& role : task_.candidate.roles) {
-    const auto find = [&](std::string_view event) -> Result* {
-      const auto found = std::ranges::find_if(
-          outcome.results, [&](const Result& one) { return one.role == role.name && one.event == event && one.base; });
-      return found == outcome.results.end() ? nullptr : &*found;
-    };
-    Result* time = find(results::kTime);
-    const Result* instructions = find(profile::events::kInstructions);
-    if (time == nullptr || instructions == nullptr) continue;
-    results::Clues& known = clues[role.name];
-    known.cpu_time = find(results::kCpuTime);
-    known.cache = find(profile::events::kEstimatedCycles);
-    time->note = results::describe_disagreement(*time, *instructions, known);
-  }
 }
 
 Outcome TaskRun::finish() && {
@@ -114,7 +117,10 @@ Outcome TaskRun::finish() && {
   } else if (failures_[kBase]) {
     outcome.warnings.push_back("It is new, and was compared with nothing: " + failures_[kBase]->cause);
   }
-  note_disagreements();
+  std::vector<verdict::Evidence> evidence;
+  for (const config::Role& role : task_.candidate.roles) evidence.push_back(evidence_of(role.name));
+  std::erase_if(evidence, [](const verdict::Evidence& one) { return one.results.empty(); });
+  outcome.judgements = verdict::judge(evidence);
   return std::move(outcome);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "results/disagreement.h"
+#include "measure/wall/wall_sampler.h"
+#include "verdict/evidence.h"
 #include "workflows/builds.h"
 #include "workflows/plan.h"
 #include "workflows/result_folder.h"
@@ -19,8 +20,17 @@ struct Bench {
 };
 
 struct Outcome {
+  std::vector<results::Judgement> judgements;
   std::vector<results::Result> results;
   std::vector<std::string> warnings;
+};
+
+// What is known of one role beside its results.
+struct RoleState {
+  verdict::Facts facts;
+  std::array<std::optional<measure::Scope>, 2> scopes;
+  std::array<measure::CodeRanges, 2> moved_code;
+  std::array<std::unique_ptr<measure::WallSampler>, 2> samplers;  // Once it has been sampled.
 };
 
 // One benchmark on its way through the measures: how each side runs it, what has failed, and what was found.
@@ -43,6 +53,7 @@ class TaskRun {
 
   // If the side runs. An error becomes its failure, with `when` in the cause.
   void attempt(size_t side, const Work& work, std::string_view when = {});
+  bool may_run_sides_at_once() const;
   void attempt_both(const Work& work, bool at_once, std::string_view when = {});
   // For a measure's first run: a base that cannot run the new definition falls back on its own.
   void start(const Work& work, bool at_once);
@@ -54,17 +65,20 @@ class TaskRun {
   // The configured one, else the learnt one, else the default.
   std::optional<results::Limit> limit_for(const std::string& role, std::string_view event, std::string_view unit) const;
 
+  // All that has been found of the role, with `more` results that are not yet in the outcome.
+  verdict::Evidence evidence_of(const std::string& role, std::span<const results::Result> more = {}) const;
+  // Null if there is none.
+  results::Result* find_result(const std::string& role, std::string_view event);
+
   // The one that made the candidate's program.
   const std::string& build_command() const;
 
   Outcome finish() &&;
 
   Outcome outcome;
-  std::map<std::string, results::Clues> clues;  // By role.
+  std::map<std::string, RoleState> roles;
 
  private:
-  void note_disagreements();
-
   const Task& task_;
   const Bench& bench_;
   std::array<config::Benchmark, 2> definitions_;

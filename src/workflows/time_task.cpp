@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
 
 #include "diff/side.h"
 #include "stats/paired.h"
+#include "verdict/events.h"
+#include "verdict/judge.h"
+#include "verdict/limits.h"
 #include "workflows/timer.h"
 
 namespace whyslow::workflows {
@@ -19,62 +21,110 @@ using diff::kCandidate;
 using results::Result;
 using results::Verdict;
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kGatedTimes{
-    {{results::kTime, "nanoseconds"}, {results::kCpuTime, "nanoseconds"}, {results::kMaxRss, "bytes"}}};
+struct TimedEvent {
+  std::string_view name;
+  std::string_view unit;
+  bool only_compared = false;  // It explains a change in time, and is not worth a history of its own.
+};
+constexpr std::array<TimedEvent, 5> kTimedEvents{{{results::kTime, "nanoseconds"},
+                                                  {results::kCpuTime, "nanoseconds"},
+                                                  {results::kMaxRss, "bytes"},
+                                                  {results::kPageFaults, "count", true},
+                                                  {results::kWaiting, "nanoseconds", true}}};
 
-// The limit's two parts as one fraction.
-double fraction_allowed(const Result& result) {
-  const double base = std::max(result.timing->typical_base(), 1.0);
-  return std::max(result.limit->relative, static_cast<double>(result.limit->absolute) / base);
+// A scope that no sample fell into took about this long, or less.
+constexpr double kShortestSampledTime = measure::kWallSamplePeriod.count() * 1e9 / 2;
+
+bool asks_for_time(const config::Role& role) { return role.settings.has(config::Measure::kTime); }
+
+bool has_region_or_markers(const config::Role& role) {
+  return !role.settings.region.value_or("").empty() || role.settings.markers.value_or(false);
 }
 
-class Sampling {
+class PairedTiming {
  public:
-  explicit Sampling(TaskRun& run) : run_(run), settings_(run.task().candidate.settings) {}
+  explicit PairedTiming(TaskRun& run) : run_(run), benchmark_(run.task().candidate) {
+    // What one role does decides how long the other takes, so they are timed together or not at all.
+    const bool anything_changed =
+        run.runs(kBase) && std::ranges::any_of(benchmark_.roles, [&](const config::Role& role) {
+          return verdict::needs_timing(run.evidence_of(role.name));
+        });
+    for (const config::Role& role : benchmark_.roles) {
+      if (asks_for_time(role) || (role.settings.gathers_evidence && anything_changed)) enlist(role);
+    }
+  }
 
   void run() {
-    warm_up();
-    if (run_.failure()) return;
+    if (roles_[kCandidate].empty()) return;
+    if (is_asked_for_ || benchmark_.settings.warmup) warm_up();
+    if (has_failed()) return;
     start_ = std::chrono::steady_clock::now();
-    const double risk = run_.runs(kBase) ? sample_pairs() : sample_alone();
-    if (run_.failure()) return;
-    for (Result& result : judged(risk)) {
-      if (result.event == results::kTime && result.base) weigh_system_time(result.role);
-      run_.outcome.results.push_back(std::move(result));
-    }
-    std::ranges::copy(timer_.warnings(), std::back_inserter(run_.outcome.warnings));
-    note_scopes();
+    const double risk = run_.runs(kBase) ? take_pairs() : time_alone();
+    if (has_failed()) return;
+    std::ranges::move(results_at(risk), std::back_inserter(run_.outcome.results));
+    std::ranges::copy(timer_->warnings(), std::back_inserter(run_.outcome.warnings));
   }
 
  private:
-  void note_scopes() {
-    const config::Benchmark& benchmark = run_.task().candidate;
-    for (const config::Role& role : benchmark.roles) {
-      const bool scoped = !role.settings.region.value_or("").empty() || role.settings.markers.value_or(false);
-      if (!scoped || !role.settings.has(config::Measure::kTime) || benchmark.harness != config::Harness::kNone)
-        continue;
-      run_.clues[role.name].scoped = true;
-      run_.outcome.warnings.emplace_back(
-          "Times are those of the whole command: `region` and `markers` narrow only counts.");
+  void enlist(const config::Role& role) {
+    RoleState& state = run_.roles[role.name];
+    if (has_region_or_markers(role) && benchmark_.harness == config::Harness::kNone) {
+      if (asks_for_time(role)) {
+        run_.outcome.warnings.emplace_back(
+            "With the measure `time`, times are those of the whole command: `region` and `markers` narrow only "
+            "counts.");
+      } else if (!state.scopes[kBase] || !state.scopes[kCandidate]) {
+        run_.outcome.warnings.emplace_back(
+            "This engine cannot time a region or markers, so the verdict rests on counts alone.");
+        return;
+      } else {
+        for (const size_t side : diff::kBothSides)
+          state.samplers[side] = std::make_unique<measure::WallSampler>(state.scopes[side]);
+        is_traced_ = true;
+      }
     }
+    for (const size_t side : diff::kBothSides) roles_[side][role.name] = state.samplers[side].get();
+    is_asked_for_ |=
+        std::ranges::any_of(kTimedEvents, [&](const TimedEvent& event) { return is_asked_for(role, event); });
+    timer_.emplace(is_asked_for_ ? Harness::Effort::kFull : Harness::Effort::kBrief);
   }
 
+  bool is_asked_for(const config::Role& role, const TimedEvent& event) const {
+    return (asks_for_time(role) && !event.only_compared) || run_.task().limits.contains(event.name);
+  }
+
+  bool has_failed() const { return run_.failure() || could_not_trace_; }
   double elapsed() const { return sys::Seconds(std::chrono::steady_clock::now() - start_).count(); }
 
   void show_progress(std::string_view state) const {
-    run_.bench().request.progress.status(fmt::format("timing {}: {}", run_.task().candidate.name, state));
+    run_.bench().request.progress.status(fmt::format("timing {}: {}", benchmark_.name, state));
+  }
+
+  // Tracing may be forbidden, or upset the program. Neither is the benchmark's fault.
+  Times time_once(size_t side, const config::Benchmark& benchmark, const Site& site) {
+    try {
+      return could_not_trace_ ? Times() : timer_->time(benchmark, site, roles_[side]);
+    } catch (const Error& error) {
+      if (!is_traced_ || is_asked_for_) throw;
+      could_not_trace_ = true;
+      run_.outcome.warnings.push_back(
+          fmt::format("Its region or markers could not be timed, so the verdict rests on counts alone: {}. {}",
+                      error.what(), error.remedy()));
+      return {};
+    }
   }
 
   void warm_up() {
     constexpr uint64_t kUsualRuns = 3;
     constexpr double kEnoughSeconds = 1;
-    const TaskRun::Work discard = [&](size_t, const auto& benchmark, const Site& site) {
-      timer_.time(benchmark, site);
+    const auto& wanted = benchmark_.settings.warmup;
+    const TaskRun::Work discard = [&](size_t side, const auto& benchmark, const Site& site) {
+      time_once(side, benchmark, site);
     };
     show_progress("warming up");
     run_.start(discard, false);
-    for (uint64_t runs = 1; runs < settings_.warmup.value_or(kUsualRuns) && !run_.failure(); ++runs) {
-      if (!settings_.warmup && elapsed() > kEnoughSeconds) break;
+    for (uint64_t runs = 1; runs < wanted.value_or(kUsualRuns) && !has_failed(); ++runs) {
+      if (!wanted && elapsed() > kEnoughSeconds) break;
       run_.attempt_both(discard, false);
     }
   }
@@ -85,110 +135,143 @@ class Sampling {
     constexpr double kMostSeconds = 180;
     constexpr size_t kFewestPairs = 24;
     const bool stretched = run_.runs(kBase) && pairs < kFewestPairs;
-    return run_.failure() || elapsed() >= settings_.time_budget.value_or(stretched ? kMostSeconds : kUsualSeconds);
+    return has_failed() ||
+           elapsed() >= benchmark_.settings.time_budget.value_or(stretched ? kMostSeconds : kUsualSeconds);
   }
 
-  void sample(size_t side) {
-    run_.attempt(side, [&](size_t, const config::Benchmark& benchmark, const Site& site) {
-      for (const auto& [key, value] : timer_.time(benchmark, site)) samples_[key][side].push_back(value);
-    });
+  // Time that nobody asked for gets little, unless it has something to say.
+  bool has_enough(size_t pairs) const {
+    constexpr double kBriefSeconds = 2.7;
+    constexpr size_t kBriefPairs = 6;
+    if (is_asked_for_ || has_failed()) return budget_spent(pairs);
+    if (pairs < stats::kFewestPairs) return false;
+    if (budget_spent(pairs)) return true;
+    const double after_next = elapsed() * static_cast<double>(pairs + 1) / static_cast<double>(pairs);
+    return pairs >= kBriefPairs && after_next > kBriefSeconds && !any_role(risk_, verdict::timing_disagrees);
+  }
+
+  void take(size_t side) {
+    const auto work = [&](size_t, const config::Benchmark& benchmark, const Site& site) {
+      for (const auto& [key, value] : time_once(side, benchmark, site)) samples_[key][side].push_back(value);
+    };
+    run_.attempt(side, work, is_asked_for_ ? "" : "when run natively to be timed");
     ++runs_[side];
   }
 
-  double sample_alone() {
+  double time_alone() {
     constexpr size_t kRuns = 30;
     do {
       show_progress(fmt::format("run {}", runs_[kCandidate] + 1));
-      sample(kCandidate);
+      take(kCandidate);
     } while (runs_[kCandidate] < kRuns && !budget_spent(runs_[kCandidate]));
     return 0;
   }
 
-  double sample_pairs() {
+  double take_pairs() {
     const auto take_pair = [&](bool candidate_first) {
-      sample(candidate_first ? kCandidate : kBase);
-      sample(candidate_first ? kBase : kCandidate);
+      take(candidate_first ? kCandidate : kBase);
+      take(candidate_first ? kBase : kCandidate);
     };
-    // Only here, since a terminal that redraws would compete with the samples.
+    const auto is_open = [&](const verdict::Evidence& evidence) {
+      using verdict::Strictness;
+      return !verdict::timing_is_settled(evidence,
+                                         run_.bench().request.strict ? Strictness::kEveryEvent : Strictness::kUsual);
+    };
     const auto settled = [&](double risk) {
+      // Only here, since a terminal that redraws would compete with the runs.
       show_progress(fmt::format("{} pairs", runs_[kCandidate]));
-      return is_settled(judged(risk));
+      // One stall can last for a few short runs, and more of those cost nothing.
+      constexpr size_t kFewestShortPairs = 16;
+      return (runs_[kCandidate] >= kFewestShortPairs || elapsed() >= 1) && !any_role(risk, is_open);
     };
-    const double risk = stats::kReportRisk / static_cast<double>(run_.bench().timed_comparisons);
-    return stats::run_experiment({take_pair, [&](size_t pairs) { return budget_spent(pairs); }, settled}, risk,
+    show_progress("the first pairs");
+    risk_ = stats::kReportRisk / static_cast<double>(run_.bench().timed_comparisons);
+    return stats::run_experiment({take_pair, [&](size_t pairs) { return has_enough(pairs); }, settled}, risk_,
                                  std::random_device()());
   }
 
-  // Once every time has clearly regressed, the other events cannot change what the reader must do, unless
-  // --strict makes an open question a failure.
-  bool is_settled(const std::vector<Result>& results) const {
-    bool all_clear = true;
-    bool times_regressed = true;
-    for (const Result& result : results) {
-      if (!result.limit || !result.base) continue;
-      const bool clear = stats::is_settled(*result.timing->change, fraction_allowed(result));
-      all_clear &= clear;
-      if (result.event == results::kTime) times_regressed &= clear && result.verdict == Verdict::kRegressed;
+  bool any_role(double risk, const std::function<bool(const verdict::Evidence&)>& test) const {
+    const std::vector<Result> results = results_at(risk);
+    return std::ranges::any_of(roles_[kCandidate],
+                               [&](const auto& role) { return test(run_.evidence_of(role.first, results)); });
+  }
+
+  std::optional<results::Limit> limit_for(const config::Role& role, const TimedEvent& event) const {
+    const config::Limits& written = run_.task().limits;
+    if (!is_asked_for(role, event)) {
+      const auto span =
+          benchmark_.harness == config::Harness::kNone ? verdict::Span::kProcess : verdict::Span::kIteration;
+      return event.name == results::kTime ? std::optional(verdict::supporting_time_limit(written, span)) : std::nullopt;
     }
-    return all_clear || (times_regressed && !run_.bench().request.strict);
+    if (event.name != results::kCpuTime || written.contains(event.name))
+      return run_.limit_for(role.name, event.name, "");
+    const results::Limit limit =
+        *run_.limit_for(role.name, written.contains(results::kTime) ? results::kTime : event.name, "");
+    const std::vector<double>& wall = samples_.at({role.name, results::kTime})[kBase];
+    return wall.empty() ? limit : verdict::on_scale_of_wall_time(limit, limit.relative, stats::median(wall));
   }
 
-  std::optional<results::Limit> limit_for(const std::string& role, std::string_view event) const {
-    if (event != results::kCpuTime || run_.task().limits.contains(event)) return run_.limit_for(role, event, "");
-    // A program that mostly waits uses little CPU time, and unsteadily. It matters on the scale of the wall time.
-    results::Limit limit =
-        *run_.limit_for(role, run_.task().limits.contains(results::kTime) ? results::kTime : event, "");
-    const std::vector<double>& wall = samples_.at({role, results::kTime})[kBase];
-    if (!wall.empty())
-      limit.absolute = std::max<int64_t>(limit.absolute, std::llround(limit.relative * stats::median(wall)));
-    return limit;
-  }
-
-  void add_result(const std::string& role, std::string_view event, std::string_view unit, double risk,
-                  std::vector<Result>& results) const {
-    const auto found = samples_.find({role, event});
-    if (found == samples_.end()) return;
-    const auto& [base, candidate] = found->second;
+  // Unset for an event that the role does not have.
+  std::optional<results::Timing> timing_of(const config::Role& role, const TimedEvent& event) const {
+    const bool is_scoped = roles_[kCandidate].at(role.name) != nullptr;
+    // The other events are those of the whole command.
+    if (is_scoped && event.name != results::kTime && !is_asked_for(role, event)) return std::nullopt;
+    const bool is_sampled = is_scoped && event.name == results::kTime;
+    const auto found = samples_.find({role.name, is_sampled ? kSampledTime : event.name});
+    if (found == samples_.end()) return std::nullopt;
+    results::Timing timing{found->second[kBase], found->second[kCandidate]};
     // A hardware counter may have missed a run.
-    if (candidate.size() != runs_[kCandidate] || (!base.empty() && base.size() != candidate.size())) return;
-    Result& result = results.emplace_back(run_.new_result(role, event, unit));
+    if (timing.candidate.size() != runs_[kCandidate] ||
+        (!timing.base.empty() && timing.base.size() != timing.candidate.size()))
+      return std::nullopt;
+    if (!is_sampled) return timing;
+    for (std::vector<double>* side : {&timing.base, &timing.candidate}) {
+      for (double& time : *side) time = std::max(time, kShortestSampledTime);
+    }
+    const bool too_short =
+        std::max(stats::median(timing.base), stats::median(timing.candidate)) <= kShortestSampledTime;
+    return too_short ? std::nullopt : std::optional(timing);
+  }
+
+  void add_result(const config::Role& role, const TimedEvent& event, double risk, std::vector<Result>& results) const {
+    std::optional<results::Timing> timing = timing_of(role, event);
+    if (!timing || (timing->base.empty() && event.only_compared)) return;
+    Result& result = results.emplace_back(run_.new_result(role.name, event.name, event.unit));
     result.limit = limit_for(role, event);
-    results::Timing& timing = result.timing.emplace(results::Timing{base, candidate});
-    if (base.empty()) {
+    result.supporting = !is_asked_for(role, event);
+    if (timing->base.empty()) {
       run_.mark_alone(result);
     } else {
-      timing.change = stats::paired_change(base, candidate, risk);
-      timing.comparisons = run_.bench().timed_comparisons;
-      result.base = std::llround(timing.typical_base());
-      result.verdict =
-          result.limit ? verdict_for(stats::answer_to(*timing.change, fraction_allowed(result))) : Verdict::kMeasured;
+      if (result.limit || !event.only_compared)
+        timing->change = stats::paired_change(timing->base, timing->candidate, risk);
+      timing->comparisons = run_.bench().timed_comparisons;
+      result.base = std::llround(timing->typical_base());
+      result.verdict = result.limit ? verdict::judge_interval(*timing->change, *result.limit, timing->typical_base())
+                                    : Verdict::kMeasured;
     }
-    result.candidate = std::llround(timing.typical_candidate());
+    result.candidate = std::llround(timing->typical_candidate());
+    result.timing = std::move(timing);
   }
 
-  std::vector<Result> judged(double risk) const {
+  std::vector<Result> results_at(double risk) const {
     std::vector<Result> results;
-    for (const config::Role& role : run_.task().candidate.roles) {
-      for (const auto& [event, unit] : kGatedTimes) add_result(role.name, event, unit, risk, results);
+    for (const config::Role& role : benchmark_.roles) {
+      if (!roles_[kCandidate].contains(role.name)) continue;
+      for (const TimedEvent& event : kTimedEvents) add_result(role, event, risk, results);
       for (const auto& counter : measure::hardware_counters())
-        add_result(role.name, counter.event, "count", risk, results);
+        add_result(role, {counter.event, "count"}, risk, results);
     }
     return results;
   }
 
-  // By the mean: the kernel splits CPU time by ticks, so a short run has all of it on one side.
-  void weigh_system_time(const std::string& role) {
-    const auto found = samples_.find({role, kSystemTime});
-    if (found == samples_.end()) return;
-    const auto& [base, candidate] = found->second;
-    run_.clues[role].extra_system_nanoseconds =
-        (std::reduce(candidate.begin(), candidate.end()) - std::reduce(base.begin(), base.end())) /
-        static_cast<double>(candidate.size());
-  }
-
   TaskRun& run_;
-  const config::Settings& settings_;
-  Timer timer_;
+  const config::Benchmark& benchmark_;
+  std::array<TimedRoles, 2> roles_;
+  bool is_asked_for_ = false;
+  bool is_traced_ = false;
+  bool could_not_trace_ = false;
+  std::optional<Timer> timer_;
+  double risk_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::map<Times::key_type, std::array<std::vector<double>, 2>> samples_;
   std::array<size_t, 2> runs_{};
@@ -196,19 +279,16 @@ class Sampling {
 
 }  // namespace
 
-Verdict verdict_for(stats::Answer answer) {
-  constexpr std::array kVerdicts{Verdict::kUnchanged, Verdict::kImproved, Verdict::kRegressed, Verdict::kInconclusive};
-  return kVerdicts.at(static_cast<size_t>(answer));  // As in Answer.
-}
-
 size_t timed_comparisons(const Task& task) {
-  const auto is_timed = [](const config::Role& role) { return role.settings.has(config::Measure::kTime); };
-  return kGatedTimes.size() * std::ranges::count_if(task.candidate.roles, is_timed);
+  // Time and CPU time, and if they were asked for, resident memory too.
+  size_t count = 0;
+  for (const config::Role& role : task.candidate.roles)
+    count += asks_for_time(role) ? 3 : role.settings.gathers_evidence ? 2 : 0;
+  return count;
 }
 
 void time_task(TaskRun& run) {
-  if (run.failure() || timed_comparisons(run.task()) == 0) return;
-  Sampling(run).run();
+  if (!run.failure()) PairedTiming(run).run();
 }
 
 }  // namespace whyslow::workflows

@@ -1,17 +1,15 @@
 #pragma once
 
-#include "stats/paired.h"
 #include "workflows/task_run.h"
 
 namespace whyslow::workflows {
 
-results::Verdict verdict_for(stats::Answer answer);
-
-// How many verdicts timing it will give, at most.
+// How many intervals timing it will judge, at most.
 size_t timed_comparisons(const Task& task);
 
-// Times one benchmark's two sides in pairs, until the answer is clear or its budget is spent.
-// Nothing else of ours may run meanwhile.
+// Times one benchmark's two sides in pairs, until the answer is clear or its budget is spent. Time that was asked for
+// is measured as finely as the budget allows; time that only supports the counts, just well enough to see whether it
+// disagrees with them. Nothing else of ours may run meanwhile.
 void time_task(TaskRun& run);
 
 }  // namespace whyslow::workflows

@@ -2,7 +2,6 @@
 
 #include "measure/environment.h"
 #include "sys/disk_space.h"
-#include "workflows/harness.h"
 #include "workflows/one_run.h"
 
 namespace whyslow::workflows {
@@ -17,7 +16,6 @@ void make_empty(const sys::Path& folder) {
 
 // In the same fixed environment as a count, and as fresh.
 sys::Command timed_command(const Launch& launch, const Site& site, const measure::RunFolder& folder) {
-  if (!launch.role.settings.has(config::Measure::kTime)) return peer_command(launch);
   make_empty(folder.home());
   make_empty(folder.temporary());
   if (!site.root.empty()) std::filesystem::remove(folder.tree_alias());
@@ -27,56 +25,73 @@ sys::Command timed_command(const Launch& launch, const Site& site, const measure
 
 }  // namespace
 
-measure::Lap Timer::run_role(const Launch& launch, const Site& site) {
+measure::Lap Timer::run_role(const Launch& launch, const Site& site, const TimedRoles& roles, Times& times) {
   Lane& lane = lanes_[launch.role.name];
   if (!lane.stopwatch) lane.stopwatch.emplace();
+  const auto timed = roles.find(launch.role.name);
+  measure::WallSampler* sampler = timed == roles.end() ? nullptr : timed->second;
   try {
-    lane.stopwatch->start(timed_command(launch, site, lane.folder), launch.role.settings.cpu);
+    const sys::Command command =
+        launch.role.is_measured() ? timed_command(launch, site, lane.folder) : peer_command(launch);
+    if (sampler != nullptr) sampler->begin_run(lane.stopwatch->prepare(command));
+    lane.stopwatch->start(command, launch.role.settings.cpu);
     finish_natively(launch, *lane.stopwatch);
     if (end_background(launch, *lane.stopwatch)) {
       warnings_.emplace(
           "The command left background processes. They are in cpu_time but not in time, and were stopped "
           "with SIGTERM once idle. Have it wait for them.");
     }
+    if (sampler != nullptr) times[{launch.role.name, kSampledTime}] = sampler->end_run();
     sys::require_free_space(lane.folder.temporary());
     return lane.stopwatch->lap();
   } catch (...) {
+    if (sampler != nullptr) sampler->abandon_run();
     lane.stopwatch.reset();  // Kills what is left.
     throw;
   }
 }
 
-Times Timer::time(const config::Benchmark& benchmark, const Site& site) {
-  const Harness* harness = harness_for(benchmark.harness);
+void Timer::time_case(const config::Benchmark& benchmark, const Launch& launch, const Site& site,
+                      const TimedRoles& roles, Times& times) {
+  const Harness& harness = *harness_for(benchmark.harness);
+  const sys::Path scratch = logs_.path() / "harness";
+  make_empty(scratch);
+  config::Role role = launch.role;
+  harness.prepare_timing(role, *benchmark.case_name, scratch, effort_);
+  Launch own{role, launch.command, launch.log};
+  own.command.argv = sys::command_words(role.run);
+  try {
+    run_role(own, site, roles, times);
+  } catch (const Error&) {
+    // An older release of the harness may refuse to be brief.
+    if (has_timed_a_case_ || std::exchange(effort_, Harness::Effort::kFull) == Harness::Effort::kFull) throw;
+    return time_case(benchmark, launch, site, roles, times);
+  }
+  has_timed_a_case_ = true;
+  harness.check_log(launch.log);
+  for (const auto& [event, value] : harness.times(launch.log, scratch)) times[{role.name, event}] = value;
+}
+
+Times Timer::time(const config::Benchmark& benchmark, const Site& site, const TimedRoles& roles) {
   Times times;
-  const auto time_case = [&](const Launch& launch) {
-    const sys::Path scratch = logs_.path() / "harness";
-    make_empty(scratch);
-    config::Role role = launch.role;
-    harness->prepare_timing(role, *benchmark.case_name, scratch);
-    Launch own{role, launch.command, launch.log};
-    own.command.argv = sys::command_words(role.run);
-    run_role(own, site);
-    harness->check_log(launch.log);
-    for (const auto& [event, value] : harness->times(launch.log, scratch)) times[{role.name, event}] = value;
-  };
-  const auto time_role = [&](const Launch& launch) {
-    const measure::Lap lap = run_role(launch, site);
+  const auto launcher = [&](const Launch& launch) {
+    if (benchmark.harness != config::Harness::kNone) return time_case(benchmark, launch, site, roles, times);
+    const measure::Lap lap = run_role(launch, site, roles, times);
     const std::string& role = launch.role.name;
+    const double cpu_time = lap.user_nanoseconds + lap.system_nanoseconds;
     // A server's own life is mostly our waiting for it, so its time is the span in which it served.
     if (role == "client" && !benchmark.linked) times[{"server", results::kTime}] = lap.nanoseconds;
+    if (role != "server" || benchmark.linked)
+      times[{role, results::kWaiting}] = std::max(0.0, lap.nanoseconds - cpu_time - lap.queued_nanoseconds);
     times.insert({{{role, results::kTime}, lap.nanoseconds},
-                  {{role, results::kCpuTime}, lap.user_nanoseconds + lap.system_nanoseconds},
+                  {{role, results::kCpuTime}, cpu_time},
                   {{role, results::kMaxRss}, lap.max_rss_bytes},
-                  {{role, kSystemTime}, lap.system_nanoseconds}});
+                  {{role, results::kPageFaults}, lap.page_faults}});
     for (const auto& [event, value] : lap.counters) times[{role, event}] = value;
   };
-  const Launcher launcher = harness == nullptr ? Launcher(time_role) : Launcher(time_case);
   for (std::string& warning : run_once({benchmark, site, logs_.path(), kNativePace}, launcher))
     warnings_.insert(std::move(warning));
-  std::erase_if(times, [&](const auto& entry) {
-    return !benchmark.find_role(entry.first.first)->settings.has(config::Measure::kTime);
-  });
+  std::erase_if(times, [&](const auto& entry) { return !roles.contains(entry.first.first); });
   return times;
 }
 

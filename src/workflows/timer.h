@@ -4,21 +4,27 @@
 
 #include "measure/run_folder.h"
 #include "measure/stopwatch.h"
+#include "measure/wall/wall_sampler.h"
+#include "workflows/harness.h"
 #include "workflows/launch.h"
 #include "workflows/site.h"
 
 namespace whyslow::workflows {
 
-// Time in the kernel. It is no result, but tells why time and instructions disagree.
-inline constexpr std::string_view kSystemTime = "system_time";
+// The time that a sampled role's samples stand for: that of its scope, if it has one.
+inline constexpr std::string_view kSampledTime = "sampled_time";
 
 // What one run took, by role and event.
 using Times = std::map<std::pair<std::string, std::string_view>, double>;
+// The roles to time, each with the sampler that is to watch it, or null.
+using TimedRoles = std::map<std::string, measure::WallSampler*>;
 
 // Runs one benchmark natively, over and over. Both sides share its helpers and folders, so that those favour neither.
 class Timer {
  public:
-  Times time(const config::Benchmark& benchmark, const Site& site);
+  explicit Timer(Harness::Effort effort) : effort_(effort) {}
+
+  Times time(const config::Benchmark& benchmark, const Site& site, const TimedRoles& roles);
   const std::set<std::string>& warnings() const { return warnings_; }
 
  private:
@@ -27,8 +33,12 @@ class Timer {
     std::optional<measure::Stopwatch> stopwatch;
   };
 
-  measure::Lap run_role(const Launch& launch, const Site& site);
+  measure::Lap run_role(const Launch& launch, const Site& site, const TimedRoles& roles, Times& times);
+  void time_case(const config::Benchmark& benchmark, const Launch& launch, const Site& site, const TimedRoles& roles,
+                 Times& times);
 
+  Harness::Effort effort_;
+  bool has_timed_a_case_ = false;
   sys::TemporaryFolder logs_;
   std::map<std::string, Lane> lanes_;  // By role.
   std::set<std::string> warnings_;

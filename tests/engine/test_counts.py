@@ -19,6 +19,15 @@ def test_assembly_loop_of_known_length(build, record, engine):
     assert loop.total == 301_007 - (3 if engine == "callgrind" else 0)
 
 
+@pytest.mark.parametrize("scope", [[], ["--region", "*_*s"]])
+def test_a_block_move_counts_once_for_16_bytes(build, record, scope):
+    costs = record(build("strings.S"), options=scope).costs("function")
+    others, start_up = 4, 8
+    assert costs["copy_bytes"] == costs["fill_words"] == others + start_up + 65536 // 16
+    assert costs["compare_bytes"] == others + 65536 + 1
+    assert costs.get("copy_nothing") == (None if scope else others + start_up)
+
+
 def test_jumps_between_functions_are_tail_calls(build, record):
     transfers = record(build("transfers.S"))
     assert transfers.costs("stack") == {

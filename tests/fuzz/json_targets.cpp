@@ -4,8 +4,8 @@
 #include "history/store.h"
 #include "report/findings.h"
 #include "report/results_report.h"
-#include "results/trend.h"
 #include "tests/fuzz/target.h"
+#include "verdict/trend.h"
 #include "workflows/cargo.h"
 
 namespace whyslow::fuzz {
@@ -25,7 +25,7 @@ void use_history_lines(std::string_view text) {
   history::merge_lines(database, sys::ByteStream::of_bytes(text, "input"));
   for (const std::string& project : history::projects_in(database)) {
     history::Store store(database, project);
-    for (const results::Series& series : store.series()) results::trend_of(series, store.stretch(series, {}).points);
+    for (const results::Series& series : store.series()) verdict::trend_of(series, store.stretch(series, {}).points);
   }
   std::string exported;
   history::export_lines(database, [&](std::string_view line) { exported += line; });

@@ -22,6 +22,23 @@ export interface Place {
   line?: number | null;
 }
 
+export interface Cause extends Place {
+  share: number;
+  kind: string | null;
+}
+
+/** The verdict on one benchmark and role. A result's own verdict is only that of its event. */
+export interface Judgement {
+  benchmark: string;
+  role: string | null;
+  verdict: Verdict;
+  /** The event that it rests on. */
+  basis: string | null;
+  disagrees: boolean;
+  summary: string | null;
+  causes: Cause[];
+}
+
 /** A result of `compare --format json`, without its diff. */
 export interface Result {
   benchmark: string;
@@ -46,7 +63,7 @@ export interface Result {
   samples?: { base: number[]; candidate: number[] };
   /** In the words of the text report. */
   shown?: { base: string; candidate: string; throughput: string; remark: string };
-  causes?: (Place & { delta: number })[];
+  causes?: Cause[];
   /** The file holds only differences: `base` is the sum of the decreases, and `candidate` that of the increases. */
   deltas_only?: boolean;
   /** Where its detail is to be had, if it has one. */
@@ -61,6 +78,8 @@ export interface ReportData {
   seconds?: number;
   shard?: { index: number; count: number } | null;
   warnings: string[];
+  trade_off?: string | null;
+  benchmarks: Judgement[];
   results: Result[];
 }
 

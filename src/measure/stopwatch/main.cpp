@@ -2,6 +2,7 @@
 // peak memory starts at its parent's, and a large parent is slow to fork. Its arguments are the performance
 // counters to read, each as TYPE:CONFIG.
 
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -14,6 +15,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -142,6 +144,17 @@ pid_t start_program(const Streams& streams, Start& start) {
 
 void send_report(const Report& report) { ::send(kControl, &report, sizeof report, MSG_NOSIGNAL); }
 
+// The second number of a process's schedstat, which lasts until the process is reaped.
+int64_t queued_nanoseconds(pid_t pid) {
+  std::array<char, 96> text{};
+  std::snprintf(text.data(), text.size(), "/proc/%d/schedstat", pid);
+  const int file = ::open(text.data(), O_RDONLY | O_CLOEXEC);
+  text = {};
+  const char* space = ::read(file, text.data(), text.size() - 1) > 0 ? std::strchr(text.data(), ' ') : nullptr;
+  ::close(file);
+  return space == nullptr ? 0 : std::strtoll(space, nullptr, 10);
+}
+
 // Orphans come to us, so this sees every process that the program started.
 Report run_program(const Streams& streams) {
   Start start{now(), Report::kExited, 0};
@@ -150,9 +163,11 @@ Report run_program(const Streams& streams) {
   for (const int fd : streams) ::close(fd);
   int status = 0;
   rusage usage{};
-  for (pid_t ended = 0; (ended = ::wait4(-1, &status, __WALL, &usage)) > 0;) {
+  for (siginfo_t ended{}; ::waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT | __WALL) == 0;) {
     const int64_t elapsed = now() - start.time;
-    if (ended == child) {
+    if (ended.si_pid == child) total.queued_nanoseconds = queued_nanoseconds(child);
+    ::wait4(ended.si_pid, &status, __WALL, &usage);
+    if (ended.si_pid == child) {
       total.outcome = start.outcome;
       total.value = start.outcome == Report::kExited ? status : start.error;
       total.nanoseconds = elapsed;
@@ -162,6 +177,7 @@ Report run_program(const Streams& streams) {
     total.user_nanoseconds += nanoseconds_in(usage.ru_utime);
     total.system_nanoseconds += nanoseconds_in(usage.ru_stime);
     total.max_rss_bytes = std::max<int64_t>(total.max_rss_bytes, usage.ru_maxrss * 1024);
+    total.page_faults += usage.ru_minflt + usage.ru_majflt;
   }
   total.all_ended = true;
   return total;

@@ -27,6 +27,8 @@ struct Report {
   int64_t user_nanoseconds;
   int64_t system_nanoseconds;
   int64_t max_rss_bytes;
+  int64_t page_faults;
+  int64_t queued_nanoseconds;                   // Of the first thread: ready to run, but without a processor.
   std::array<int64_t, kMostCounters> counters;  // -1 where one did not count.
 };
 

@@ -27,14 +27,14 @@ function links(result: Result) {
 
 const origin: Origin = { detail: fetchJson<Detail>, links, keep: [...KEEP, "page", "base", "candidate", "machine"] };
 
-function reportOf({ base, candidate, warnings, results }: Compared, project: string): ReportData {
+function reportOf({ base, candidate, warnings, benchmarks, results }: Compared, project: string): ReportData {
   const withDetail = (result: Compared["results"][number]): Result => {
     const { benchmark, role, event, machine } = result;
     const query = { base: base.commit, candidate: candidate.commit, benchmark, role, event, machine, project };
     return result.base_profile && result.candidate_profile ? { ...result, detail: apiUrl("detail", query) } : result;
   };
   const side = ({ commit }: Commit) => ({ label: commit, commit });
-  return { kind: "suite", base: side(base), candidate: side(candidate), warnings, results: results.map(withDetail) };
+  return { kind: "suite", base: side(base), candidate: side(candidate), warnings, benchmarks, results: results.map(withDetail) };
 }
 
 function Pickers({ compared }: { compared?: Compared }) {

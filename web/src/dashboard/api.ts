@@ -1,5 +1,5 @@
 // The JSON API of `whyslow serve`, as far as the pages use it.
-import type { Result } from "../data";
+import type { Judgement, Result } from "../data";
 import { type Changes, useRoute } from "../route";
 import { useLoaded } from "../ui/hooks";
 
@@ -70,6 +70,7 @@ export interface Compared {
   base: Commit;
   candidate: Commit;
   warnings: string[];
+  benchmarks: Judgement[];
   results: (Result & { series: number; machine: string })[];
 }
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { type Detail, delta, type ReportData, type Result, titleOf } from "../data";
+import { type Detail, delta, type Judgement, type ReportData, type Result, titleOf } from "../data";
 import { Flame } from "../flame/Flame";
 import { count, percent, visible } from "../format";
 import { useRoute } from "../route";
@@ -7,10 +7,11 @@ import { useHeading, useLoaded } from "../ui/hooks";
 import { Await, Command, Empty, Fact, Problem, Warnings } from "../ui/notices";
 import { Badge, Delta, Name, VERDICTS } from "../ui/values";
 import { Calls } from "./Calls";
+import { placeText } from "./detail";
 import { Functions } from "./Functions";
 import { Labels } from "./Labels";
 import type { Origin } from "./Report";
-import { byVerdict, changeOf, intervalOf, remarkOn, Sides, valueOf } from "./results";
+import { basisOf, changeOf, intervalOf, kindOf, remarkOn, Sides, valueOf } from "./results";
 import { Source } from "./Source";
 import { Summary } from "./Summary";
 import { Timings } from "./Timings";
@@ -131,9 +132,26 @@ function Views({ result, detail }: { result: Result; detail?: Detail }) {
   );
 }
 
+function Why({ judgement }: { judgement: Judgement }) {
+  const cause = judgement.causes.at(0);
+  return (
+    <p class="why">
+      {visible(judgement.summary ?? "")}
+      {cause && (
+        <>
+          {` ${Math.round(100 * cause.share)}% of it is from `}
+          <Name text={cause.name} /> <span class="place">{placeText(cause)}</span>
+          {kindOf(cause) && ` (${kindOf(cause)})`}
+        </>
+      )}
+    </p>
+  );
+}
+
 export function Benchmark({ data, results, origin }: { data: ReportData; results: Result[]; origin: Origin }) {
   const route = useRoute();
-  const result = results.find(({ event }) => event === route.get("e")) ?? [...results].sort(byVerdict)[0];
+  const judgement = data.benchmarks.find((one) => titleOf(one) === titleOf(results[0]));
+  const result = results.find(({ event }) => event === route.get("e")) ?? basisOf(results, judgement);
   const loaded = useLoaded(result.detail, origin.detail);
   const suite = data.kind === "suite";
   return (
@@ -148,8 +166,9 @@ export function Benchmark({ data, results, origin }: { data: ReportData; results
       )}
       <div class="heading">
         <h1 {...useHeading(titleOf(result))}>{suite ? <Name text={titleOf(result)} /> : <Sides data={data} />}</h1>
-        {result.verdict !== "measured" && <Badge verdict={result.verdict} />}
+        {judgement && judgement.verdict !== "measured" && <Badge verdict={judgement.verdict} />}
       </div>
+      {judgement?.summary && <Why judgement={judgement} />}
       <div class="measures">
         {result.candidate !== null && <Events results={results} current={result} />}
         <Facts result={result} detail={loaded.value} />

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { type ReportData, type Result, titleOf, type Verdict } from "../data";
+import { type Judgement, type ReportData, type Result, titleOf, type Verdict } from "../data";
 import { count, counted, matcher, percent, visible } from "../format";
 import { useRoute } from "../route";
 import { Search, Select, Switch } from "../ui/controls";
@@ -9,22 +9,22 @@ import { type Column, Table } from "../ui/Table";
 import { Badge, Name, VERDICTS } from "../ui/values";
 import { placeText } from "./detail";
 import type { Origin } from "./Report";
-import { changeOf, changeOrder, intervalOf, remarkOn, Sides, valueOf, worstFirst } from "./results";
+import { benchmarkRows, changeOf, changeOrder, intervalOf, kindOf, remarkOn, type Row, Sides, valueOf, worstFirst } from "./results";
 
-/** The benchmarks that have each verdict in some event, worst verdict first. */
-function benchmarksByVerdict(results: Result[]) {
+/** The benchmarks that have each verdict, worst verdict first. */
+function benchmarksByVerdict(rows: (Result | Judgement)[]) {
   const all = (Object.keys(VERDICTS) as Verdict[]).map((verdict) => ({
     verdict,
-    names: new Set(results.filter((result) => result.verdict === verdict).map(titleOf)),
+    names: new Set(rows.filter((row) => row.verdict === verdict).map(titleOf)),
   }));
   return all.filter(({ names }) => names.size > 0);
 }
 
-/** The worst result decides, never an average. */
+/** The worst benchmark decides, never an average. */
 function verdictOn(data: ReportData): { verdict: Verdict; text: string } {
-  const total = new Set(data.results.map(titleOf)).size;
+  const total = data.benchmarks.length;
   const all = counted(total, "benchmark");
-  const worst = benchmarksByVerdict(data.results).at(0);
+  const worst = benchmarksByVerdict(data.benchmarks).at(0);
   if (!worst) return { verdict: "measured", text: "No benchmarks" };
   const { verdict, names } = worst;
   const some = names.size === total ? all : `${count(names.size)} of ${all}`;
@@ -32,16 +32,6 @@ function verdictOn(data: ReportData): { verdict: Verdict; text: string } {
   if (verdict === "inconclusive") return { verdict, text: `${some} could not be judged` };
   if (verdict === "regressed" || verdict === "improved") return { verdict, text: `${some} ${verdict}` };
   return data.base ? { verdict: "unchanged", text: `No regression in ${all}` } : { verdict, text: `${all} measured` };
-}
-
-/** Each benchmark's first event, and the others where something happened. */
-function notable(results: Result[]) {
-  const seen = new Set<string>();
-  return results.filter((result) => {
-    const first = !seen.has(titleOf(result));
-    seen.add(titleOf(result));
-    return first || result.event === "time" || !["unchanged", "added", "removed"].includes(result.verdict);
-  });
 }
 
 function Failures({ results }: { results: Result[] }) {
@@ -65,21 +55,25 @@ function Failures({ results }: { results: Result[] }) {
 
 const causeOf = (result: Result) => (result.verdict === "unchanged" ? undefined : result.causes?.at(0));
 
-function useColumns(data: ReportData, keep: string[]): (Column<Result> | false)[] {
+function useColumns(data: ReportData, keep: string[]): (Column<Row> | false)[] {
   const route = useRoute();
   const compared = data.base !== null;
   const link = (result: Result) => route.fresh({ b: titleOf(result), e: result.event }, keep);
-  const cause = (result: Result) => {
+  const cause = (result: Row) => {
     const first = causeOf(result);
+    const { judgement } = result;
+    const plain = judgement?.verdict === "unchanged" && !judgement.disagrees;
+    const why = judgement?.summary && !plain ? judgement.summary : remarkOn(result);
     return (
       <>
         {first && (
           <a href={link(result)}>
             <Name text={first.name} /> <span class="place">{placeText(first)}</span>
+            {kindOf(first) && <span class="faint">{` (${kindOf(first)})`}</span>}
           </a>
         )}
         <div class="faint small">
-          {visible([remarkOn(result), result.shown?.throughput].filter(Boolean).join("; "))}
+          {visible([why, result.shown?.throughput].filter(Boolean).join("; "))}
         </div>
       </>
     );
@@ -104,7 +98,7 @@ function useColumns(data: ReportData, keep: string[]): (Column<Result> | false)[
         </>
       ),
     },
-    { title: "Event", order: (r) => r.event, class: "wide", cell: (r) => visible(r.event) },
+    { title: compared && route.get("event") === "" ? "Rests on" : "Event", order: (r) => r.event, class: "wide", cell: (r) => visible(r.event) },
     compared && { title: "Base", order: (r) => r.base ?? -1, class: "right wide", cell: (r) => valueOf(r, "base") },
     {
       title: compared ? "Candidate" : "Value",
@@ -130,7 +124,7 @@ function useColumns(data: ReportData, keep: string[]): (Column<Result> | false)[
       cell: (r) =>
         r.limit !== null && r.base !== null && <span title={r.limit_source ?? undefined}>{percent(r.limit)}</span>,
     },
-    { title: data.results.some((r) => r.causes) ? "Main cause" : "Notes", class: "grow wide", cell: cause },
+    { title: data.benchmarks.some((one) => one.causes.length > 0) ? "Main cause" : "Notes", class: "grow wide", cell: cause },
   ];
 }
 
@@ -141,9 +135,9 @@ export function Overview({ data, origin }: { data: ReportData; origin: Origin })
   const { rows, verdicts } = useMemo(() => {
     const matches = matcher(query);
     const ofEvent =
-      event === "" ? notable(data.results) : data.results.filter((r) => event === "*" || r.event === event);
+      event === "" ? benchmarkRows(data) : data.results.filter((r) => event === "*" || r.event === event);
     const found = ofEvent.filter((r) => matches(`${titleOf(r)} ${r.event} ${r.causes?.at(0)?.name ?? ""}`));
-    const verdicts = benchmarksByVerdict(data.results).map(
+    const verdicts = benchmarksByVerdict(event === "" ? ofEvent : data.results).map(
       ({ verdict: one }) => [one, `${one} ${count(found.filter((r) => r.verdict === one).length)}`] as const,
     );
     return { rows: found.filter((r) => only === "" || r.verdict === only).sort(worstFirst), verdicts };
@@ -162,6 +156,7 @@ export function Overview({ data, origin }: { data: ReportData; origin: Origin })
           {data.shard && <span class="faint">{` · shard ${data.shard.index}/${data.shard.count}`}</span>}
           {data.seconds ? <span class="faint">{` · ${data.seconds.toFixed(1)} s`}</span> : null}
         </p>
+        {data.trade_off && <p>{visible(data.trade_off)}</p>}
       </section>
       <Failures results={data.results} />
       <Warnings warnings={data.warnings} />
@@ -170,7 +165,7 @@ export function Overview({ data, origin }: { data: ReportData; origin: Origin })
         <Select
           name="event"
           label="Event"
-          options={[["", "Main and changed events"], ["*", "All events"], ...events]}
+          options={[["", "One row a benchmark"], ["*", "All events"], ...events]}
         />
         {verdicts.length > 1 && <Switch name="verdict" label="Verdict" options={[["", "all"], ...verdicts]} />}
       </div>

@@ -1,5 +1,5 @@
 // What the overview and a benchmark's page both say of a result.
-import type { ReportData, Result, Side } from "../data";
+import { type Cause, type Judgement, type ReportData, type Result, type Side, titleOf } from "../data";
 import { amount, change, changeBetween, signed } from "../format";
 import { Name, VERDICTS } from "../ui/values";
 
@@ -11,6 +11,27 @@ export const changeOrder = (result: Result) => result.change ?? (result.base ===
 export const byVerdict = (a: Result, b: Result) => rank(a) - rank(b);
 export const worstFirst = (a: Result, b: Result) =>
   byVerdict(a, b) || Math.abs(changeOrder(b)) - Math.abs(changeOrder(a));
+
+/** The result that a benchmark's verdict rests on, or else its worst. */
+export const basisOf = (results: Result[], judgement?: Judgement) =>
+  results.find(({ event, base }) => event === judgement?.basis && base !== null) ?? [...results].sort(byVerdict)[0];
+
+/** A result, or with `judgement` a whole benchmark, which then has that verdict and those causes. */
+export type Row = Result & { judgement?: Judgement };
+
+export function benchmarkRows(data: ReportData): Row[] {
+  const own = new Map<string, Result[]>(data.benchmarks.map((one) => [titleOf(one), []]));
+  for (const result of data.results) own.get(titleOf(result))?.push(result);
+  return data.benchmarks.map((judgement) => ({
+    ...basisOf(own.get(titleOf(judgement)) ?? [], judgement),
+    verdict: judgement.verdict,
+    causes: judgement.causes,
+    judgement,
+  }));
+}
+
+const KINDS: Record<string, string> = { instructions: "", cache: "cache misses", branches: "mispredicted branches" };
+export const kindOf = ({ kind }: Cause) => (kind === null ? "" : (KINDS[kind] ?? kind.replace("_", " ")));
 
 export function valueOf(result: Result, side: "base" | "candidate") {
   const value = result[side];

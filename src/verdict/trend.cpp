@@ -1,4 +1,4 @@
-#include "results/trend.h"
+#include "verdict/trend.h"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,10 @@
 #include <cmath>
 
 #include "stats/course.h"
+#include "verdict/events.h"
+#include "verdict/limits.h"
 
-namespace whyslow::results {
+namespace whyslow::verdict {
 namespace {
 
 std::vector<double> values_of(std::span<const Point> points) {
@@ -20,7 +22,7 @@ std::vector<double> values_of(std::span<const Point> points) {
 
 Limit floor_of(const Metric& metric) {
   // An event that whyslow does not know is held to the limit of its kind.
-  const std::string_view like = metric.unit == "nanoseconds" ? kTime : "instructions";
+  const std::string_view like = metric.unit == "nanoseconds" ? results::kTime : "instructions";
   return default_limit(metric.event, metric.unit).value_or(*default_limit(like, ""));
 }
 
@@ -30,6 +32,7 @@ std::optional<Limit> learn_limit(const Metric& metric, std::span<const Point> po
   Limit limit = floor_of(metric);
   const double fence = stats::noise_fence(values, stats::fit_course(values, limit.relative));
   limit.source = fmt::format("{}history of {} commits", fence > limit.relative ? "" : "floor; ", values.size());
+  limit.origin = results::LimitOrigin::kLearnt;
   limit.relative = std::max(limit.relative, fence);
   return limit;
 }
@@ -61,12 +64,4 @@ Trend trend_of(Series series, std::vector<Point> points) {
   return trend;
 }
 
-Verdict judge_values(double base, double candidate, const Limit& limit) {
-  constexpr double kRounding = 1 + 1e-12;
-  const double allowance =
-      base == 0 ? 0 : std::max(limit.relative * std::abs(base) * kRounding, static_cast<double>(limit.absolute));
-  if (std::abs(candidate - base) <= allowance) return Verdict::kUnchanged;
-  return candidate > base ? Verdict::kRegressed : Verdict::kImproved;
-}
-
-}  // namespace whyslow::results
+}  // namespace whyslow::verdict

@@ -4,7 +4,13 @@
 
 #include "results/history.h"
 
-namespace whyslow::results {
+namespace whyslow::verdict {
+
+using results::Limit;
+using results::Metric;
+using results::Point;
+using results::Series;
+using results::Trend;
 
 // How many of a series' latest points a limit is learnt from, at least and at most.
 inline constexpr size_t kFewestToLearn = 10;
@@ -19,7 +25,4 @@ std::optional<Limit> learn_limit(const Metric& metric, std::span<const Point> po
 // Drift is measured from the first point.
 Trend trend_of(Series series, std::vector<Point> points);
 
-// For values that were measured apart.
-Verdict judge_values(double base, double candidate, const Limit& limit);
-
-}  // namespace whyslow::results
+}  // namespace whyslow::verdict

@@ -1,8 +1,9 @@
-#include "results/judge.h"
+#include "verdict/events.h"
 
+#include <algorithm>
 #include <cmath>
 
-namespace whyslow::results {
+namespace whyslow::verdict {
 namespace {
 
 constexpr unsigned kRunsToSeeNoise = 3;
@@ -17,8 +18,8 @@ Verdict verdict_on(int64_t delta, double allowance) {
 
 }  // namespace
 
-Verdict judge(const diff::Diff& diff, const Limit& limit) {
-  const double allowance = limit.allowance(diff.total.base);
+Verdict judge_count(const diff::Diff& diff, const Limit& limit) {
+  const double allowance = limit.allowance(static_cast<double>(diff.total.base));
   if (!diff.noise) return verdict_on(diff.total.delta(), allowance);
   const Verdict verdict = verdict_on(diff.noise->steady_delta, allowance);
   // What is left must be most of the benchmark, to speak for it.
@@ -29,12 +30,12 @@ Verdict judge(const diff::Diff& diff, const Limit& limit) {
 }
 
 unsigned runs_needed(const diff::Diff& diff, const Limit& limit) {
-  const double allowance = limit.allowance(diff.total.base);
+  const double allowance = limit.allowance(static_cast<double>(diff.total.base));
   if (!diff.noise) {
     // Noise can also hide a regression, so growth counts even if something else shrank.
     double growth = 0;
     for (const diff::Row& row : diff.rows) growth += static_cast<double>(std::max<int64_t>(row.cost.delta(), 0));
-    return growth > allowance || judge(diff, limit) != Verdict::kUnchanged ? kRunsToSeeNoise : 1;
+    return growth > allowance || judge_count(diff, limit) != Verdict::kUnchanged ? kRunsToSeeNoise : 1;
   }
   const diff::Noise& noise = *diff.noise;
   auto doubt = static_cast<double>(noise.spread);
@@ -47,4 +48,26 @@ unsigned runs_needed(const diff::Diff& diff, const Limit& limit) {
   return noise.runs >= kRunsToSizeNoise && hangs_on_noisy_code ? kRunsToBlameNoisyCode : kRunsToSizeNoise;
 }
 
-}  // namespace whyslow::results
+double fraction_allowed(const Limit& limit, double base) {
+  return std::max(limit.relative, static_cast<double>(limit.absolute) / std::max(base, 1.0));
+}
+
+Verdict judge_interval(const stats::Interval& change, const Limit& limit, double base) {
+  switch (stats::answer_to(change, fraction_allowed(limit, base))) {
+    case stats::Answer::kSame:
+      return Verdict::kUnchanged;
+    case stats::Answer::kLess:
+      return Verdict::kImproved;
+    case stats::Answer::kMore:
+      return Verdict::kRegressed;
+    default:
+      return Verdict::kInconclusive;
+  }
+}
+
+Verdict judge_values(double base, double candidate, const Limit& limit) {
+  if (std::abs(candidate - base) <= limit.allowance(base)) return Verdict::kUnchanged;
+  return candidate > base ? Verdict::kRegressed : Verdict::kImproved;
+}
+
+}  // namespace whyslow::verdict

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// `rep movs` and `rep stos` move whole cache lines, so counting each repetition would make a long copy look many
+// times dearer than the vector loop that it beats. They count as a start-up cost and one instruction for every 16
+// bytes, which is about what that loop counts. The other string instructions really do take an element at a time.
+#pragma once
+
+#include <span>
+
+#include "core.h"
+
+namespace engine {
+
+inline constexpr uint64_t kBlockMoveStartUp = 8;
+
+// How many repetitions of this instruction count as one: a power of two. 0 unless it is `rep movs` or `rep stos`.
+inline uint64_t repetitions_per_count(std::span<const uint8_t> code) {
+  constexpr uint64_t kBytesPerCount = 16;
+  if (code.empty()) return 0;
+  const uint8_t opcode = code.back();
+  if (opcode != 0xa4 && opcode != 0xa5 && opcode != 0xaa && opcode != 0xab) return 0;
+  bool repeats = false;
+  uint64_t word = 4;
+  for (const uint8_t prefix : code.first(code.size() - 1)) {
+    if (prefix == 0xf3) {
+      repeats = true;
+    } else if (prefix == 0x66) {
+      word = 2;
+    } else if ((prefix & 0xf0U) == 0x40) {
+      word = (prefix & 8U) != 0 ? 8 : word;
+    } else if (prefix != 0x67) {
+      return 0;  // Another instruction, whose last byte only looks like one of these.
+    }
+  }
+  return repeats ? kBytesPerCount / ((opcode & 1U) != 0 ? word : 1) : 0;
+}
+
+}  // namespace engine

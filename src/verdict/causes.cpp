@@ -1,0 +1,115 @@
+#include "verdict/causes.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/library_code.h"
+#include "base/text.h"
+
+namespace whyslow::verdict {
+namespace {
+
+namespace events = profile::events;
+using profile::Activity;
+using results::CauseKind;
+
+std::optional<CauseKind> kind_of_event(const Result& result) {
+  if (result.event == events::kInstructions || result.unit == "calls") return CauseKind::kInstructions;
+  if (result.event == events::kSyscalls) return CauseKind::kSystemCalls;
+  if (events::is_allocation(result.event) || is_memory(result.event)) return CauseKind::kMemory;
+  if (result.event == events::kL1Misses || result.event == events::kLastLevelMisses) return CauseKind::kCache;
+  return std::nullopt;
+}
+
+// Samples put a page fault on the instruction that caused it, like any other time.
+bool page_faults_explain(const Evidence& evidence, const TimeReading& time) {
+  constexpr double kNanosecondsEach = 1000;
+  const Result* faults = evidence.find(results::kPageFaults);
+  return faults != nullptr &&
+         kNanosecondsEach * static_cast<double>(*faults->candidate - *faults->base) / time.nanoseconds > 0.15;
+}
+
+std::optional<CauseKind> kind_of_time(const Cause& cause, const Evidence& evidence, const TimeReading& time) {
+  const auto& sides = evidence.facts.samples.answer;
+  if (!sides) return std::nullopt;
+  const auto moved = [&](Activity activity) {
+    const auto on = [&](const SampledTime& side) {
+      const auto found = side.by_function.find(cause.function);
+      return found == side.by_function.end() ? 0 : found->second[activity];
+    };
+    return (on((*sides)[1]) - on((*sides)[0])) / time.nanoseconds;
+  };
+  const Activity most = std::ranges::max(profile::kActivities, {}, moved);
+  if (most == Activity::kWaiting || most == Activity::kBlocked) return CauseKind::kWaiting;
+  if (most == Activity::kSystemCall) return CauseKind::kSystemCalls;
+  return page_faults_explain(evidence, time) ? CauseKind::kPageFaults : kind_of_misses(evidence.facts, time);
+}
+
+}  // namespace
+
+bool is_repository_path(std::string_view file) {
+  const auto is_odd = [](std::string_view part) { return part.empty() || part == "." || part == ".."; };
+  return !file.empty() && std::ranges::none_of(split(file, '/'), is_odd);
+}
+
+Cause place_of(const diff::Row& row) {
+  return {row.name, row.file, row.line, is_repository_path(row.file) && !analysis::is_system_object(row.object),
+          row.base_only || row.match == diff::Match::kRemoved};
+}
+
+Cause cause_of(const diff::Row& row) {
+  if (row.explanation && row.explanation->responsible) {
+    const diff::Caller& caller = *row.explanation->responsible;
+    return {caller.name, caller.file, caller.line, is_repository_path(caller.file)};
+  }
+  return place_of(row);
+}
+
+std::vector<Cause> causes_in(const diff::Diff& diff, Verdict direction) {
+  constexpr size_t kMostCauses = 5;
+  constexpr double kSpeck = 0.02;
+  const double sign = direction == Verdict::kImproved ? -1 : 1;
+  const auto is_cause = [&](const diff::Row& row) {
+    return row.match != diff::Match::kRemainder && row.match != diff::Match::kNoise &&
+           sign * static_cast<double>(row.cost.delta()) > 0;
+  };
+  // Where the change is certain and only its place is not, the likeliest place is better than none.
+  const bool takes_noise = diff.event == results::kTime && std::ranges::none_of(diff.rows, is_cause);
+  double whole = 0;
+  std::vector<Cause> causes;
+  std::map<std::pair<std::string, std::string>, size_t> places;
+  for (const diff::Row& row : diff.rows) {
+    const double delta = sign * static_cast<double>(row.cost.delta());
+    if (!is_cause(row) && !(takes_noise && delta > 0)) continue;
+    whole += delta;
+    Cause cause = cause_of(row);
+    const auto [entry, is_new] = places.try_emplace({cause.function, cause.file}, causes.size());
+    if (is_new) causes.push_back(std::move(cause));
+    causes[entry->second].share += delta;
+  }
+  for (Cause& cause : causes) cause.share /= whole;
+  std::ranges::stable_sort(causes, std::greater(), &Cause::share);
+  while (causes.size() > kMostCauses || (causes.size() > 1 && causes.back().share < kSpeck)) causes.pop_back();
+  return causes;
+}
+
+std::vector<Cause> causes_of(const Evidence& evidence, const Ruling& ruling) {
+  if (!results::is_change(ruling.verdict)) return {};
+  // An event that has no profile of its own is explained by the first that has one, and went the same way.
+  std::vector<const Result*> sources{ruling.basis};
+  if (ruling.basis->timing && !is_memory(ruling.basis->event)) sources.push_back(evidence.find(results::kTime));
+  std::ranges::copy_if(evidence.results, std::back_inserter(sources), [&](const Result* result) {
+    return result->verdict == ruling.verdict && is_memory(result->event) == is_memory(ruling.basis->event);
+  });
+  for (const Result* source : sources) {
+    if (source == nullptr || !source->diff) continue;
+    std::vector<Cause> causes = causes_in(*source->diff, ruling.verdict);
+    for (Cause& cause : causes)
+      cause.kind =
+          source->diff->event == results::kTime ? kind_of_time(cause, evidence, ruling.time) : kind_of_event(*source);
+    if (!causes.empty()) return causes;
+  }
+  return {};
+}
+
+}  // namespace whyslow::verdict

@@ -1,0 +1,66 @@
+// All that is known about one role of one benchmark, as plain values.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/activity.h"
+#include "results/results.h"
+
+namespace whyslow::verdict {
+
+// How what ran differs between the sides. Where that is not known, all of it is taken to differ.
+struct CodeChange {
+  bool identical = false;    // The very same files ran, on the very same inputs.
+  bool same_work = false;    // The same instructions ran as often, on the same data and inputs.
+  double changed_share = 1;  // Of all instructions: those that the other side did not run,
+  double moved_share = 0;    // and those in functions that differ in their address alone.
+};
+
+// Where one side's time went, by wall-clock samples, in nanoseconds a run.
+struct SampledTime {
+  profile::ActivityTimes total;
+  std::map<std::string, profile::ActivityTimes> by_function;
+  double in_moved_code = 0;
+};
+
+// In a simulation of both sides: the candidate's less the base's.
+struct ExtraMisses {
+  int64_t first_level = 0;
+  int64_t last_level = 0;
+  int64_t branches = 0;
+};
+
+// Evidence that is dear, and gathered only when next_inquiry() asks for it.
+template <class Value>
+struct Inquiry {
+  bool made = false;
+  std::optional<Value> answer;  // Unset if it failed.
+};
+
+// What is no result of its own.
+struct Facts {
+  CodeChange code;
+  Inquiry<std::array<SampledTime, 2>> samples;  // Of the base and the candidate.
+  Inquiry<ExtraMisses> misses;
+  std::optional<stats::Interval> sampled_cpu_time;  // Behind the result `samples`, where nothing else was timed.
+};
+
+struct Evidence {
+  // At least one. Each carries its policy: its limit, and who set that.
+  std::vector<const results::Result*> results;
+  Facts facts;
+
+  // Null unless both sides have the event.
+  const results::Result* find(std::string_view event) const {
+    for (const results::Result* result : results) {
+      if (result->event == event && result->base && result->candidate) return result;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace whyslow::verdict

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "results/results.h"
+
+namespace whyslow::verdict {
+
+enum class Gate { kPassed, kRegressed, kNotMeasured };
+
+// Only a regression can be accepted: what was not measured, or could not be judged, never passes.
+Gate gate_of(const results::Results& results, bool accepted);
+
+}  // namespace whyslow::verdict

@@ -1,0 +1,216 @@
+#include "verdict/judge.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <deque>
+
+#include "verdict/events.h"
+#include "verdict/gate.h"
+#include "verdict/limits.h"
+
+namespace whyslow::verdict {
+namespace {
+
+using profile::Activity;
+using results::Judgement;
+using results::Reason;
+using results::Result;
+using testing::HasSubstr;
+
+constexpr double kSecond = 1e9;
+
+// The evidence of one role, whose base runs a billion instructions in a second.
+class Role {
+ public:
+  Role& count(std::string_view event, int64_t base, int64_t candidate, std::optional<Limit> limit = {}) {
+    Result& result = add(event, limit ? limit : default_limit(event, "count"));
+    result.base = base;
+    result.candidate = candidate;
+    result.diff = {
+        .event = result.event, .total = {base, candidate}, .rows = {{.name = "counted", .cost = {base, candidate}}}};
+    result.verdict = judge_count(*result.diff, *result.limit);
+    return *this;
+  }
+  Role& instructions(double change, std::optional<Limit> limit = {}) {
+    return count("instructions", 1'000'000'000, std::llround(1e9 * (1 + change)), std::move(limit));
+  }
+  Role& unsteady_instructions() {
+    instructions(0).results_.back().verdict = Verdict::kInconclusive;
+    return *this;
+  }
+  Role& time(double low, double centre, double high, std::string_view event = "time") {
+    Result& result =
+        add(event, event == "time" ? std::optional(supporting_time_limit({}, Span::kProcess)) : std::nullopt);
+    result.supporting = true;
+    result.timing = {{kSecond}, {kSecond * (1 + centre)}, stats::Interval{low, centre, high}};
+    result.base = std::llround(kSecond);
+    result.candidate = std::llround(kSecond * (1 + centre));
+    result.verdict = result.limit ? judge_interval(*result.timing->change, *result.limit, kSecond) : Verdict::kMeasured;
+    return *this;
+  }
+  Role& code(CodeChange change) {
+    evidence.facts.code = change;
+    return *this;
+  }
+  // All of the change in time is in one function.
+  Role& samples(Activity activity, bool in_moved_code) {
+    Result& time = *std::ranges::find(results_, "time", &Result::event);
+    const diff::CostPair cost{*time.base, *time.candidate};
+    time.diff = {.event = "time", .total = cost, .rows = {{.name = "sampled", .cost = cost}}};
+    std::array<SampledTime, 2> sides;
+    for (const size_t side : {0, 1}) {
+      const auto all = static_cast<double>(side == 0 ? cost.base : cost.candidate);
+      sides[side].total[activity] = sides[side].by_function["sampled"][activity] = all;
+      sides[side].in_moved_code = in_moved_code ? all : 0;
+    }
+    evidence.facts.samples = {true, sides};
+    return *this;
+  }
+  Role& misses(std::optional<ExtraMisses> extra) {
+    evidence.facts.misses = {true, extra};
+    return *this;
+  }
+
+  Judgement judged() const { return judge(std::span(&evidence, 1)).at(0); }
+  std::pair<Verdict, std::string> outcome() const { return {judged().verdict, judged().basis}; }
+
+  Evidence evidence;
+
+ private:
+  Result& add(std::string_view event, std::optional<Limit> limit) {
+    evidence.results.push_back(&results_.emplace_back(Result{.event = std::string(event), .limit = std::move(limit)}));
+    return results_.back();
+  }
+
+  std::deque<Result> results_;
+};
+
+std::pair<Verdict, std::string> regressed(const char* basis) { return {Verdict::kRegressed, basis}; }
+std::pair<Verdict, std::string> improved(const char* basis) { return {Verdict::kImproved, basis}; }
+
+const Limit kWritten{0.01, 0, "whyslow.toml", results::LimitOrigin::kWritten};
+constexpr CodeChange kOnlyMoved{.same_work = true, .changed_share = 0, .moved_share = 0.99};
+constexpr CodeChange kMovedByAColdEdit{.changed_share = 0.0001, .moved_share = 0.99};
+
+TEST(Judge, CountsDecideUnlessTimeClearlySaysOtherwise) {
+  EXPECT_EQ(Role().instructions(0.003).time(-0.05, 0, 0.05).outcome(), regressed("instructions"));
+  EXPECT_EQ(Role().instructions(0.003).time(-0.3, -0.1, 0.1).outcome(), regressed("instructions"));
+  EXPECT_EQ(Role().instructions(0.06).time(-0.06, -0.04, -0.02).outcome(), improved("time"));
+  EXPECT_EQ(Role().instructions(-0.03).time(-0.05, 0, 0.05).outcome(), improved("instructions"));
+  EXPECT_EQ(Role().instructions(-0.03).time(0.38, 0.41, 0.44).outcome(), regressed("time"));
+  EXPECT_EQ(Role().instructions(0).time(-0.25, -0.2, -0.15).outcome(), improved("time"));
+  EXPECT_EQ(Role().instructions(0).time(-0.3, 0.02, 0.3).judged().verdict, Verdict::kUnchanged);
+}
+
+TEST(Judge, ASmallChangeThatOnlyTimeSeesIsNoAlarmAndNoGain) {
+  EXPECT_EQ(Role().instructions(0).time(0.04, 0.06, 0.08).judged().verdict, Verdict::kUnchanged);
+  const Judgement fewer = Role().instructions(-0.03).time(0.04, 0.06, 0.08).judged();
+  EXPECT_EQ(fewer.verdict, Verdict::kUnchanged);
+  EXPECT_TRUE(fewer.disagrees);
+  EXPECT_THAT(fewer.summary, HasSubstr("instructions fell 3.00%"));
+}
+
+TEST(Judge, ItRestsOnCountsOnlyWhereTheyExplainTheTime) {
+  EXPECT_EQ(Role().instructions(0.4).time(0.4, 0.5, 0.6).outcome(), regressed("instructions"));
+  Role sleeper;
+  sleeper.instructions(0.01).time(1.9, 2, 2.1);
+  EXPECT_EQ(next_inquiry(sleeper.evidence), Wanted::kSamples);
+  const Judgement found = sleeper.samples(Activity::kWaiting, false).judged();
+  EXPECT_EQ(next_inquiry(sleeper.evidence), Wanted::kNothing);
+  EXPECT_EQ(found.causes.at(0).function, "sampled");
+  EXPECT_EQ(found.causes.at(0).kind, results::CauseKind::kWaiting);
+}
+
+TEST(Judge, AWrittenLimitGatesWhateverTheTime) {
+  const Judgement found = Role().instructions(0.06, kWritten).time(-0.5, -0.4, -0.3).judged();
+  EXPECT_EQ(std::pair(found.verdict, found.reason), std::pair(Verdict::kRegressed, Reason::kWrittenLimit));
+  EXPECT_THAT(found.summary, HasSubstr("disagrees"));
+}
+
+TEST(Judge, PeakMemoryIsAVerdictOfItsOwn) {
+  constexpr int64_t kMegabyte = 1 << 20;
+  const auto faster_with_peak = [](int64_t more) {
+    return Role().instructions(-0.3).count("peak_bytes", kMegabyte, kMegabyte + more).time(-0.4, -0.37, -0.3).outcome();
+  };
+  EXPECT_EQ(faster_with_peak(16384), improved("instructions"));
+  EXPECT_EQ(faster_with_peak(8 * kMegabyte), regressed("peak_bytes"));
+}
+
+TEST(Judge, SavedInstructionsPayForAFewAllocationsButNotForManySystemCalls) {
+  EXPECT_EQ(Role().instructions(-0.04).count("allocations", 100, 150).outcome(), improved("instructions"));
+  EXPECT_EQ(Role().instructions(0).count("allocations", 100, 150).outcome(), regressed("allocations"));
+  const Limit limit = supporting_syscall_limit(1'000'000'000);
+  EXPECT_EQ(Role().instructions(-0.04).count("syscalls", 50, 100'000, limit).outcome(), regressed("syscalls"));
+  EXPECT_EQ(Role().instructions(0).count("syscalls", 50, 100, limit).judged().verdict, Verdict::kUnchanged);
+}
+
+TEST(Judge, PlacementIsNeitherARegressionNorAnExcuse) {
+  const Judgement moved = Role().instructions(0).time(0.45, 0.48, 0.5).code(kOnlyMoved).judged();
+  EXPECT_EQ(std::pair(moved.verdict, moved.reason), std::pair(Verdict::kUnchanged, Reason::kPlacement));
+  EXPECT_THAT(moved.summary, HasSubstr("placement"));
+  EXPECT_EQ(Role()
+                .instructions(0.003)
+                .time(-0.1, -0.08, -0.06)
+                .code(kMovedByAColdEdit)
+                .samples(Activity::kRunning, true)
+                .outcome(),
+            regressed("instructions"));
+  EXPECT_EQ(Role().instructions(0).time(8, 9, 10).code(kOnlyMoved).outcome(), regressed("time"));
+  EXPECT_EQ(Role().instructions(0).time(0.45, 0.48, 0.5).code({.same_work = true, .changed_share = 0}).outcome(),
+            regressed("time"));
+}
+
+TEST(Judge, BesideAnotherEditPlacementMustBeShown) {
+  Role role;
+  role.instructions(0).time(0.45, 0.48, 0.5).code(kMovedByAColdEdit);
+  EXPECT_EQ(role.samples(Activity::kRunning, false).outcome(), regressed("time"));
+  EXPECT_EQ(next_inquiry(role.samples(Activity::kRunning, true).evidence), Wanted::kMisses);
+  EXPECT_EQ(role.misses(ExtraMisses{.branches = 300}).judged().reason, Reason::kPlacement);
+  EXPECT_EQ(role.misses(ExtraMisses{.branches = 90'000'000}).judged().causes.at(0).kind, results::CauseKind::kBranches);
+  EXPECT_EQ(role.misses(std::nullopt).judged().verdict, Verdict::kInconclusive);
+}
+
+TEST(Judge, WhatCannotBeJudgedNeverPasses) {
+  for (const Judgement& open :
+       {Role().instructions(0).time(-0.2, 3.4, 20).judged(), Role().unsteady_instructions().judged(),
+        Role().unsteady_instructions().time(-0.3, 0, 0.4).judged(), Role().time(-0.3, 0, 0.4).judged()}) {
+    EXPECT_EQ(open.verdict, Verdict::kInconclusive) << open.summary;
+    EXPECT_EQ(gate_of({.benchmarks = {open}}, true), Gate::kNotMeasured);
+  }
+  EXPECT_EQ(Role().unsteady_instructions().time(-0.05, 0, 0.05).judged().verdict, Verdict::kUnchanged);
+  EXPECT_EQ(Role().unsteady_instructions().code({.identical = true}).judged().reason, Reason::kIdentical);
+}
+
+TEST(Judge, CpuTimeConfirmsWhatTheClockOfABusyMachineSuspects) {
+  EXPECT_EQ(Role().instructions(0).time(-0.1, 0.4, 1).time(0.3, 0.4, 0.5, "cpu_time").outcome(), regressed("time"));
+  EXPECT_EQ(Role().instructions(0).time(-0.5, -0.4, -0.3).time(0.3, 0.4, 0.5, "cpu_time").outcome(), improved("time"));
+}
+
+TEST(Judge, ARoleIsNotBlamedForWaitingForItsSlowerPeer) {
+  const auto verdicts = [](Activity of_server) {
+    Role server;
+    Role client;
+    const std::array roles{server.instructions(0).time(0.9, 1, 1.1).samples(of_server, false).evidence,
+                           client.instructions(0).time(0.9, 1, 1.1).samples(Activity::kBlocked, false).evidence};
+    return std::pair(judge(roles).at(0).verdict, judge(roles).at(1).verdict);
+  };
+  EXPECT_EQ(verdicts(Activity::kRunning), std::pair(Verdict::kRegressed, Verdict::kUnchanged));
+  EXPECT_EQ(verdicts(Activity::kBlocked), std::pair(Verdict::kRegressed, Verdict::kRegressed));
+}
+
+TEST(Judge, TimingGoesOnOnlyWhileItDisagrees) {
+  EXPECT_FALSE(needs_timing(Role().instructions(0).code({.identical = true}).evidence));
+  EXPECT_TRUE(needs_timing(Role().instructions(0.01).code({.identical = true}).evidence));
+  EXPECT_TRUE(needs_timing(Role().instructions(0).code(kOnlyMoved).evidence));
+  EXPECT_TRUE(timing_is_settled(Role().instructions(0).time(-0.1, 0, 0.1).evidence, Strictness::kUsual));
+  EXPECT_FALSE(timing_is_settled(Role().instructions(0.01).time(-0.1, 0, 0.1).evidence, Strictness::kUsual));
+  EXPECT_FALSE(timing_disagrees(Role().instructions(0).time(-0.3, 0.03, 0.4).evidence));
+  EXPECT_FALSE(timing_disagrees(Role().instructions(0.3).time(-0.1, 0.35, 0.9).evidence));
+  EXPECT_TRUE(timing_disagrees(Role().instructions(0).time(-0.3, 0.12, 0.5).evidence));
+  EXPECT_TRUE(timing_disagrees(Role().instructions(0.01).time(-0.3, -0.05, 0.2).evidence));
+}
+
+}  // namespace
+}  // namespace whyslow::verdict

@@ -1,0 +1,40 @@
+// Every limit that the user did not write, and which limit applies.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "results/learnt_limits.h"
+
+namespace whyslow::verdict {
+
+using results::Limit;
+using WrittenLimits = std::map<std::string, Limit, std::less<>>;  // By event.
+
+// A change in time that nothing else shows must be this large to count. Where code happens to lie moves the time of a
+// whole program by a few percent, and a slowdown of a quarter must still be caught on a noisy machine.
+inline constexpr double kLargeChange = 0.15;
+
+// Unset for an event that is gated only where the user gives it a limit.
+std::optional<Limit> default_limit(std::string_view event, std::string_view unit);
+
+// The written one, else the learnt one, else the default. `learnt` may be null.
+std::optional<Limit> choose_limit(std::string_view event, std::string_view unit, const WrittenLimits& written,
+                                  const Limit* learnt);
+
+// For time that nobody asked for. An iteration of a harness has no start-up to allow for.
+enum class Span { kProcess, kIteration };
+Limit supporting_time_limit(const WrittenLimits& written, Span span);
+// For system calls that nobody asked for: they count once they would cost about 1% of these instructions.
+Limit supporting_syscall_limit(int64_t instructions);
+// A program that mostly waits uses little CPU time, and unsteadily. It matters on the scale of the wall time.
+Limit on_scale_of_wall_time(Limit cpu_limit, double relative, double wall_nanoseconds);
+// The default for times is meant for interleaved runs.
+Limit for_runs_taken_apart(Limit limit);
+
+// What an event costs beyond the instructions that are counted for it, in instructions. Rough, but enough to tell
+// whether a saving of instructions pays for it. 0 for events that have no price.
+double price_of(std::string_view event);
+
+}  // namespace whyslow::verdict

@@ -1,0 +1,172 @@
+#include "verdict/reading.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "verdict/events.h"
+#include "verdict/limits.h"
+
+namespace whyslow::verdict {
+namespace {
+
+namespace events = profile::events;
+
+// Two copies of one program can differ by nearly this much, steadily, by the memory that the kernel gave each.
+constexpr double kLeastChange = 0.02;
+// A loop that comes to lie across a boundary of the processor's fetch can take two cycles where it took one.
+constexpr double kMostByPlacement = 2.5;
+// Where nothing else changed at all, it is believed of more. Beyond this, threads have come to share a cache line.
+constexpr double kMostByPlacementAlone = 4;
+// With more new work than this, untouched code may be slower because of how it is now called.
+constexpr double kMostChangeBesidePlacement = 0.01;
+
+bool is_timed(const Result& result) {
+  return result.timing || result.event == results::kTime || result.event == results::kCpuTime ||
+         result.event == events::kSamples;
+}
+
+double delta_of(const Result& result) {
+  if (result.timing) return result.timing->typical_candidate() - result.timing->typical_base();
+  return static_cast<double>(*result.candidate) - static_cast<double>(*result.base);
+}
+
+Clock clock_of(const TimeReading& time) {
+  const Verdict verdict = time.row->verdict;
+  if (verdict == Verdict::kRegressed) return Clock::kSlower;
+  if (!time.interval) {
+    // Times that were taken apart are too unsteady to overrule a count, unless they moved by much.
+    return verdict == Verdict::kImproved && time.change < -time.large ? Clock::kFaster : Clock::kCannotTell;
+  }
+  if (time.interval->high < 0 && time.change < -time.least)
+    return verdict == Verdict::kImproved ? Clock::kFaster : Clock::kSlightlyFaster;
+  if (time.interval->low > 0 && time.change > time.least) return Clock::kSlightlySlower;
+  if (time.interval->high <= time.large) return Clock::kNoLargeChange;
+  return time.change > time.large ? Clock::kLooksSlower : Clock::kCannotTell;
+}
+
+TimeReading reading_of(const Result& row, const Facts& facts) {
+  TimeReading time{.row = &row, .interval = row.timing ? row.timing->change : std::nullopt};
+  if (row.event == events::kSamples) time.interval = facts.sampled_cpu_time;
+  time.change = time.interval ? time.interval->centre : row.change().value_or(0);
+  time.nanoseconds = delta_of(row);
+  time.large = std::max(kLargeChange, fraction_allowed(*row.limit, static_cast<double>(*row.base)));
+  // For a very short program, the limit's absolute part matters here too.
+  time.least = std::max(kLeastChange,
+                        static_cast<double>(row.limit->absolute) / 5 / std::max(static_cast<double>(*row.base), 1.0));
+  if (!row.supporting) time.least = std::min(time.least, fraction_allowed(*row.limit, static_cast<double>(*row.base)));
+  time.clock = clock_of(time);
+  return time;
+}
+
+bool is_within_reach_of_placement(double before, double after, double most = kMostByPlacement) {
+  return std::max(before, after) <= most * std::min(before, after);
+}
+
+}  // namespace
+
+bool is_written(const Result& result) { return result.limit && result.limit->origin == results::LimitOrigin::kWritten; }
+
+bool is_memory(std::string_view event) {
+  return event == events::kPeakBytes || event == events::kLeakedBytes || event == results::kMaxRss;
+}
+
+CountReading read_counts(const Evidence& evidence) {
+  std::vector<const Result*> counts;
+  double net_price = 0;
+  for (const Result* result : evidence.results) {
+    if (!result->base || !result->candidate || !result->limit || is_timed(*result) || is_memory(result->event))
+      continue;
+    counts.push_back(result);
+    if (result->verdict == Verdict::kRegressed) net_price += price_of(result->event) * delta_of(*result);
+  }
+  if (counts.empty()) return {};
+  const Result* instructions = evidence.find(events::kInstructions);
+  const bool paid_for =
+      instructions != nullptr && instructions->verdict == Verdict::kImproved && net_price < -delta_of(*instructions);
+  CountReading reading{instructions != nullptr ? instructions : counts.front()};
+  std::ranges::stable_partition(counts, [&](const Result* result) { return result == reading.row; });
+  for (const Result* result : counts) {
+    if (result->verdict != Verdict::kRegressed) continue;
+    if (!paid_for || price_of(result->event) == 0) return {result, Verdict::kRegressed};
+    if (reading.outweighed == nullptr) reading.outweighed = result;
+  }
+  if (reading.row->verdict == Verdict::kInconclusive) return {reading.row, Verdict::kInconclusive};
+  const auto improved = std::ranges::find(counts, Verdict::kImproved, &Result::verdict);
+  return improved == counts.end() ? reading : CountReading{*improved, Verdict::kImproved, reading.outweighed};
+}
+
+TimeReading read_time(const Evidence& evidence) {
+  TimeReading time;
+  for (const std::string_view event : {results::kTime, results::kCpuTime, events::kSamples}) {
+    const Result* row = evidence.find(event);
+    if (row == nullptr || !row->limit) continue;
+    const TimeReading other = reading_of(*row, evidence.facts);
+    // Wall time decides, but where it does not move, CPU time that was asked for still counts.
+    const bool moved = other.clock == Clock::kSlower || (other.clock == Clock::kFaster && !time.is_slower());
+    if (time.row == nullptr || (moved && time.clock != Clock::kSlower && !time.is_faster())) time = other;
+  }
+  // On a busy machine, CPU time is sure of a slowdown long before the clock is.
+  const Result* cpu = evidence.find(results::kCpuTime);
+  if (time.clock == Clock::kLooksSlower && cpu != nullptr && cpu->timing && cpu->timing->change &&
+      cpu->timing->change->low > 0 && cpu->timing->change->centre > time.large &&
+      delta_of(*cpu) > time.nanoseconds / 3) {
+    time.clock = Clock::kSlower;
+  }
+  return time;
+}
+
+double explained_by(const CountReading& counts) {
+  const bool is_work = counts.row != nullptr &&
+                       (counts.row->event == events::kInstructions || counts.row->event == events::kEstimatedCycles);
+  if (!is_work || !results::is_change(counts.verdict)) return 0;
+  // The instructions that came or went may well take twice as long as the others.
+  return std::pow(1 + counts.row->change().value_or(0), 2) - 1;
+}
+
+bool explains(const CountReading& counts, const TimeReading& time) {
+  return time.change > 0 ? explained_by(counts) >= time.change : explained_by(counts) <= time.change;
+}
+
+std::optional<results::CauseKind> kind_of_misses(const Facts& facts, const TimeReading& time) {
+  if (!facts.misses.answer) return std::nullopt;
+  // In nanoseconds, about what each costs on a server of today.
+  const auto& [first_level, last_level, branches] = *facts.misses.answer;
+  const double cache =
+      ((3.0 * static_cast<double>(first_level)) + (30.0 * static_cast<double>(last_level))) / time.nanoseconds;
+  const double mispredicted = 5.0 * static_cast<double>(branches) / time.nanoseconds;
+  constexpr double kGoodPart = 0.2;
+  if (!(std::max(cache, mispredicted) >= kGoodPart)) return std::nullopt;
+  return cache > mispredicted ? results::CauseKind::kCache : results::CauseKind::kBranches;
+}
+
+Placement read_placement(const Evidence& evidence, const TimeReading& time) {
+  const Facts& facts = evidence.facts;
+  constexpr double kHotShare = 0.1;
+  const CodeChange& code = facts.code;
+  if (time.row == nullptr || code.moved_share == 0 ||
+      !is_within_reach_of_placement(1, 1 + time.change, code.same_work ? kMostByPlacementAlone : kMostByPlacement))
+    return Placement::kNo;
+  if (code.same_work && code.moved_share >= kHotShare) return Placement::kYes;
+  if (code.changed_share > kMostChangeBesidePlacement || !(time.is_slower() || time.is_faster())) return Placement::kNo;
+
+  // Something else has changed too, but it hardly runs. So: is the time in the code that merely moved?
+  if (!facts.samples.made) return Placement::kNeedsSamples;
+  if (const auto& sides = facts.samples.answer) {
+    const double before = (*sides)[0].in_moved_code;
+    const double after = (*sides)[1].in_moved_code;
+    if ((after - before) / time.nanoseconds < 0.5 || !is_within_reach_of_placement(before, after))
+      return Placement::kNo;
+  } else {
+    // Without samples, a new system call or a dear instruction cannot be ruled out.
+    const Result* waiting = evidence.find(results::kWaiting);
+    const bool waited = waiting != nullptr && delta_of(*waiting) / time.nanoseconds > 0.5;
+    return waited || code.moved_share < kHotShare ? Placement::kNo : Placement::kUnknown;
+  }
+  // And is that code fed what it was fed before? Finding out is too slow for a small gain.
+  if (code.same_work || (time.is_faster() && time.change > -kLargeChange)) return Placement::kYes;
+  if (!facts.misses.made) return Placement::kNeedsMisses;
+  if (!facts.misses.answer) return Placement::kUnknown;
+  return kind_of_misses(facts, time) ? Placement::kNo : Placement::kYes;
+}
+
+}  // namespace whyslow::verdict
