@@ -8,6 +8,7 @@
 #include "faults.h"
 #include "flow.h"
 #include "machine_code.h"
+#include "misses.h"
 #include "randomness.h"
 #include "string_instructions.h"
 #include "threads.h"
@@ -52,6 +53,7 @@ class Instrumenter {
   IRSB* run() {
     for (IRStmt* statement : std::span(in_->stmts, in_->stmts_used)) {
       if (statement->tag == Ist_Exit && address_ != 0) before_side_exit(statement);
+      if (options.simulates_misses && address_ != 0) simulate(*statement);
       if (statement->tag == Ist_Dirty) seed_instruction(statement->Ist.Dirty.details);
       if (statement->tag != Ist_NoOp) add(statement->tag == Ist_Put ? widened(statement) : statement);
       if (statement->tag == Ist_IMark) begin_instruction(statement->Ist.IMark.addr, statement->Ist.IMark.len);
@@ -59,6 +61,8 @@ class Instrumenter {
     }
     end_stretch();
     if (repetitions_ != 0) count_repetition();
+    if (options.simulates_misses && in_->next->tag != Iex_Const && in_->jumpkind != Ijk_Ret)
+      call(on_indirect_branch, constant(address_), in_->next);
     end_block();
     expect_placeholders(placeholders_);
     return out_;
@@ -104,6 +108,14 @@ class Instrumenter {
     IRExpr* part = temporary(Ity_I64, IRExpr_Unop(type == Ity_I8 ? Iop_8Uto64 : Iop_16Uto64, write->Ist.Put.data));
     IRExpr* rest = temporary(Ity_I64, IRExpr_Binop(Iop_And64, read_register(offset), constant(kept_bits)));
     return IRStmt_Put(offset, temporary(Ity_I64, IRExpr_Binop(Iop_Or64, rest, part)));
+  }
+
+  void simulate(const IRStmt& statement) {
+    if (statement.tag == Ist_Store) call(on_access, statement.Ist.Store.addr);
+    if (statement.tag == Ist_WrTmp && statement.Ist.WrTmp.data->tag == Iex_Load)
+      call(on_access, statement.Ist.WrTmp.data->Iex.Load.addr);
+    if (statement.tag == Ist_Exit && statement.Ist.Exit.jk == Ijk_Boring)
+      call(on_branch, constant(address_), temporary(Ity_I64, IRExpr_Unop(Iop_1Uto64, statement.Ist.Exit.guard)));
   }
 
   IRExpr* site() const { return constant(code_.site(address_)); }

@@ -24,6 +24,7 @@ struct Options {
   bool markers = false;
   bool markers_on = false;  // an earlier image started counting
   bool watches_inputs = false;
+  bool simulates_misses = false;
   bool seeded = false;
   uint64_t seed = 0;
   uint64_t max_nodes = 0;

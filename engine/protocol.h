@@ -30,6 +30,7 @@ enum class Message : uint32_t {
   kUndecodable,  // BadInstruction
   kFailed,       // text: the engine cannot vouch for its counts
   kOpened,       // int32_t: a descriptor that the program can read from; answered by one byte, once whyslow has looked
+  kMisses,       // Misses: a part of a report, if they were asked for
 };
 
 struct Header {
@@ -167,6 +168,12 @@ struct Summary {
   bool imprecise_fault;
   bool toggled;   // CALLGRIND_TOGGLE_COLLECT was seen
   bool switched;  // a request to start counting in all threads was seen
+};
+
+struct Misses {
+  uint64_t first_level;
+  uint64_t last_level;
+  uint64_t branches;
 };
 
 struct BadInstruction {

@@ -5,6 +5,7 @@
 #include "faults.h"
 #include "flow.h"
 #include "machine_code.h"
+#include "misses.h"
 #include "tallies.h"
 #include "threads.h"
 
@@ -15,6 +16,7 @@ void reset_totals() {
   reset_tree();
   reset_counters();
   reset_tallies();
+  reset_misses();
 }
 
 }  // namespace
@@ -34,6 +36,7 @@ void send_report(HeapReport kind) {
   report_tree();
   report_counters();
   report_tallies(summary);
+  report_misses();
   report_heap(kind, summary);
   channel::send(protocol::Message::kReported, &summary, sizeof summary);
   if (kind != HeapReport::kInterim) return;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// `rep movs` and `rep stos` move whole cache lines, so counting each repetition would make a long copy look many
-// times dearer than the vector loop that it beats. They count as a start-up cost and one instruction for every 16
-// bytes, which is about what that loop counts. The other string instructions really do take an element at a time.
+// `rep movs` and `rep stos` move whole cache lines, so counting each byte would make a long copy look many times dearer
+// than the vector loop that it beats. They count as a start-up cost and one instruction for every 16 bytes, a little
+// less than that loop. Their quadword forms, with which compilers clear and copy small structures, are near enough to
+// their cost at one count a repetition, and the other string instructions really do take an element at a time.
 #pragma once
 
 #include <span>
@@ -12,7 +13,7 @@ namespace engine {
 
 inline constexpr uint64_t kBlockMoveStartUp = 8;
 
-// How many repetitions of this instruction count as one: a power of two. 0 unless it is `rep movs` or `rep stos`.
+// How many repetitions of this instruction count as one: a power of two. 0 if it is counted like any other.
 inline uint64_t repetitions_per_count(std::span<const uint8_t> code) {
   constexpr uint64_t kBytesPerCount = 16;
   if (code.empty()) return 0;
@@ -25,10 +26,8 @@ inline uint64_t repetitions_per_count(std::span<const uint8_t> code) {
       repeats = true;
     } else if (prefix == 0x66) {
       word = 2;
-    } else if ((prefix & 0xf0U) == 0x40) {
-      word = (prefix & 8U) != 0 ? 8 : word;
-    } else if (prefix != 0x67) {
-      return 0;  // Another instruction, whose last byte only looks like one of these.
+    } else {
+      return 0;  // A quadword form, or another instruction whose last byte only looks like one of these.
     }
   }
   return repeats ? kBytesPerCount / ((opcode & 1U) != 0 ? word : 1) : 0;

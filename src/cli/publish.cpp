@@ -26,7 +26,7 @@ class Publish : public Command {
     flags.text("--report-url", "URL", publication_.report_url, "Where the HTML report is");
     flags.text("--profiles-url", "URL", publication_.profiles_url, "Where the profiles are");
     flags.seconds("--max-wait", most_wait_, "How long to wait for a rate limit or an outage (default 10m)");
-    flags.toggle("--strict", strict_, "Fail if a result is inconclusive");
+    flags.toggle("--strict", strict_, "Fail if any event is inconclusive, even where others give a verdict");
   }
 
   Status run() override {

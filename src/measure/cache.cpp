@@ -16,18 +16,13 @@ using Columns = IdVector<EventId, std::vector<int64_t>>;
 constexpr int64_t kCyclesOfLastLevelHit = 5;
 constexpr int64_t kCyclesOfMemoryAccess = 35;
 
-EventId simulated_event(const profile::Profile& simulated, std::string_view name) {
-  const EventId event = simulated.find_event(name);
-  if (!event) throw measurement_error("callgrind did not simulate the caches", "Use Valgrind 3.19 or later.");
-  return event;
-}
-
 // Replaces callgrind's nine columns with our four.
 Columns derived_columns(const profile::Profile& simulated, const Columns& raw) {
   const auto sum = [&](std::initializer_list<std::string_view> names) {
     std::vector<int64_t> column(raw[EventId(0)].size());
     for (const std::string_view name : names) {
-      const EventId event = simulated_event(simulated, name);
+      const EventId event = simulated.find_event(name);
+      if (!event) throw measurement_error("callgrind did not simulate the caches", "Use Valgrind 3.19 or later.");
       for (size_t row = 0; row < column.size(); ++row) add_to(column[row], raw[event][row]);
     }
     return column;
@@ -69,17 +64,6 @@ profile::Profile simulate_caches(const sys::Command& command, CountOptions optio
     for (const int64_t cost : profile.samples[event]) add_to(profile.totals[event], cost);
   }
   return profile;
-}
-
-profile::Profile simulate_misses(const sys::Command& command, CountOptions options) {
-  options.engine = Engine::kCallgrind;
-  options.simulate_caches = options.simulate_branches = true;
-  return count(command, options);
-}
-
-Misses misses_in(const profile::Profile& simulated) {
-  const auto total = [&](std::string_view name) { return simulated.totals[simulated_event(simulated, name)]; };
-  return {total("D1mr") + total("D1mw"), total("DLmr") + total("DLmw"), total("Bcm") + total("Bim")};
 }
 
 profile::Profile with_cache_events(profile::Profile counted, profile::Profile simulated) {

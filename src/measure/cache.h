@@ -8,16 +8,6 @@ namespace whyslow::measure {
 // estimated_cycles, which is L1 hits + 5 x last-level hits + 35 x memory accesses.
 profile::Profile simulate_caches(const sys::Command& command, CountOptions options);
 
-// What the data that a program works on does to a simulated processor. Where its code lies has next to no part in it.
-struct Misses {
-  int64_t first_level = 0;
-  int64_t last_level = 0;
-  int64_t branches = 0;
-};
-// The profile is for misses_in() alone.
-profile::Profile simulate_misses(const sys::Command& command, CountOptions options);
-Misses misses_in(const profile::Profile& simulated);
-
 // Adds the cache events to our own engine's profile of the same command. They have functions and lines,
 // but no callers: each is a stack of one frame.
 profile::Profile with_cache_events(profile::Profile counted, profile::Profile simulated);

@@ -42,7 +42,6 @@ std::vector<std::string> callgrind_arguments(const CountOptions& options, const 
   if (options.simulate_caches) {
     words.insert(words.end(), {"--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"});
   }
-  if (options.simulate_branches) words.emplace_back("--branch-sim=yes");
   if (!options.region.empty()) {
     // Callgrind's C++ names have their parameters, and those of templates a return type.
     for (const char* form : {"{}", "{}(*", "* {}<*"}) {

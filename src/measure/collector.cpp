@@ -70,6 +70,10 @@ void Collector::add(Report& report, const protocol::Node& node) {
   if (recorder_ != nullptr) recorder_->add(node);
 }
 
+void Collector::add(const protocol::Misses& misses) {
+  if (recorder_ != nullptr) recorder_->add(misses);
+}
+
 void Collector::add_input(pid_t pid, int descriptor) {
   if (recorder_ != nullptr) recorder_->add_input(pid, descriptor);
 }

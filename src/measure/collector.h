@@ -34,6 +34,7 @@ class Collector {
   void add(const Report& report, const protocol::Tally& tally) { labelled_.add(report.stack_of(tally.node), tally); }
   void add(const Report& report, const protocol::HeapSite& site) { labelled_.add(report.stack_of(site.node), site); }
   void add(const protocol::Summary& summary);
+  void add(const protocol::Misses& misses);
   void add_input(pid_t pid, int descriptor);
 
   // Of all processes together.

@@ -41,7 +41,6 @@ struct CountOptions {
   std::optional<uint64_t> seed = 1;   // Unset: real randomness.
   bool allocations = false;
   bool simulate_caches = false;               // Callgrind only: adds its cache events.
-  bool simulate_branches = false;             // Likewise.
   std::vector<DeclaredAllocator> allocators;  // See parse_allocator().
   std::vector<Probe> probes;                  // See parse_probe().
   size_t max_stacks = 2'000'000;              // In one process, up to kMostStacks. Later ones lose their callers.
@@ -54,6 +53,7 @@ struct CountOptions {
   sys::Attendant attend;  // If set, it does the waiting for the command, and keeps the time-out.
   // If set, an engine that can tell what the run consisted of puts that here.
   std::optional<Footprint>* footprint = nullptr;
+  bool simulate_misses = false;  // For the footprint. It makes the run several times slower.
 };
 
 // Our own engine where it was built and can run, otherwise callgrind. Throws if there is no Valgrind.

@@ -189,6 +189,8 @@ void EngineServer::handle(Connection& connection, Message message) {
     case Message::kUndecodable:
       if (!outcome_.undecodable) outcome_.undecodable = first_record<protocol::BadInstruction>(payload_);
       return;
+    case Message::kMisses:
+      return collector_.add(first_record<protocol::Misses>(payload_));
     case Message::kOpened:
       collector_.add_input(connection.pid, first_record<int32_t>(payload_));
       return send_records(connection.socket, std::span(".", 1));

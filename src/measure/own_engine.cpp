@@ -25,6 +25,7 @@ std::vector<std::string> engine_arguments(const CountOptions& options, const Run
       "--socket=" + folder.socket().string(), fmt::format("--max-nodes={}", std::min(options.max_stacks, kMostStacks)),
       fmt::format("--region={:d}", !options.region.empty()), fmt::format("--markers={:d}", options.markers)};
   if (options.footprint != nullptr) words.emplace_back("--watch-inputs=1");
+  if (options.simulate_misses) words.emplace_back("--misses=1");
   if (options.seed) words.push_back(fmt::format("--seed={}", *options.seed));
   if (const sys::Path root = real_root(options.root); !root.empty() && root != "/") {
     words.push_back("--tree=" + root.string());

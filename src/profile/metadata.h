@@ -7,7 +7,7 @@ inline constexpr const char* kCommand = "command";
 inline constexpr const char* kEngine = "engine";  // "whyslow", "callgrind" or "perf".
 inline constexpr const char* kEngineVersion = "engine_version";
 // The edition of the rules by which whyslow's engine counts instructions. Counts of two editions do not compare.
-// Absent for the first, which counted every repetition of `rep movs` and `rep stos`, as callgrind does.
+// Absent for the first, which counted every repetition of `rep movsb` and `rep stosb`, as callgrind does.
 inline constexpr const char* kCounting = "counting";
 inline constexpr const char* kCurrentCounting = "2";
 inline constexpr const char* kSeed = "seed";  // Absent under real randomness.

@@ -34,7 +34,7 @@ Interval paired_change(std::span<const double> base, std::span<const double> can
 
 Answer answer_to(const Interval& change, double limit) {
   if (change.low > 0 && change.centre > limit) return Answer::kMore;
-  if (change.high < 0 && change.centre < -limit) return Answer::kLess;
+  if (change.high < 0 && change.centre < -limit / (1 + limit)) return Answer::kLess;
   // A narrow interval that reaches just past the limit on the good side hides nothing that matters.
   const bool narrow = change.low >= -limit || change.high - change.low <= 2 * limit || change.high < 0;
   return change.high <= limit && narrow ? Answer::kSame : Answer::kUnclear;

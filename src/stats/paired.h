@@ -18,7 +18,7 @@ inline constexpr size_t kFewestPairs = 3;
 Interval paired_change(std::span<const double> base, std::span<const double> candidate, double risk);
 
 enum class Answer { kSame, kLess, kMore, kUnclear };
-// A change must be both real and larger than the limit.
+// A change must be both real and larger than the limit. A fall counts if the rise that undoes it would.
 Answer answer_to(const Interval& change, double limit);
 // Whether the whole interval gives that answer, so that more pairs would be wasted.
 bool is_settled(const Interval& change, double limit);

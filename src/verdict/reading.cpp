@@ -132,7 +132,7 @@ std::optional<results::CauseKind> kind_of_misses(const Facts& facts, const TimeR
   // In nanoseconds, about what each costs on a server of today.
   const auto& [first_level, last_level, branches] = *facts.misses.answer;
   const double cache =
-      ((3.0 * static_cast<double>(first_level)) + (30.0 * static_cast<double>(last_level))) / time.nanoseconds;
+      ((3.0 * static_cast<double>(first_level)) + (15.0 * static_cast<double>(last_level))) / time.nanoseconds;
   const double mispredicted = 5.0 * static_cast<double>(branches) / time.nanoseconds;
   constexpr double kGoodPart = 0.2;
   if (!(std::max(cache, mispredicted) >= kGoodPart)) return std::nullopt;

@@ -104,7 +104,7 @@ profile::Profile record(const sys::Command& command, const config::Settings& set
   options.timer = context.timer;
   options.markers |= context.timer.has_value();
   options.footprint = context.footprint;
-  if (context.misses_only) return measure::simulate_misses(command, options);
+  options.simulate_misses = context.simulate_misses;
   if (options.seed) *options.seed += context.variation;
   // Not a multiple of any alignment, so each variation moves the stack differently.
   constexpr size_t kPaddingStep = 277;

@@ -19,7 +19,7 @@ struct RecordContext {
   std::optional<measure::HarnessTimer> timer;
   sys::Attendant attend;
   std::optional<measure::Footprint>* footprint = nullptr;  // See CountOptions.
-  bool misses_only = false;  // In place of the measures: a profile for measure::misses_in().
+  bool simulate_misses = false;
 };
 
 // Runs one command under the measures of the settings, other than time.

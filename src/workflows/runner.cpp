@@ -177,14 +177,16 @@ Counted Runner::count_with_footprints(const config::Benchmark& benchmark, const 
 
 std::map<std::string, measure::Misses> Runner::simulate_misses(config::Benchmark benchmark, const Site& site) {
   for (config::Role& role : benchmark.roles) {
-    role.settings.measures = role.settings.counts() ? config::Measures{config::Measure::kCache} : config::Measures();
+    role.settings.measures =
+        role.settings.counts() ? config::Measures{config::Measure::kInstructions} : config::Measures();
     role.settings.probes.clear();
   }
   const Counted simulated = in_turn(benchmark, site, "telling data from placement in", [&] {
-    return count_in_scope(benchmark, site, {.engine = engine_, .root = site.root, .misses_only = true});
+    return count_in_scope(benchmark, site, {.engine = engine_, .root = site.root, .simulate_misses = true},
+                          Footprints::kWanted);
   });
   std::map<std::string, measure::Misses> misses;
-  for (const auto& [role, profile] : simulated.profiles) misses[role] = measure::misses_in(profile);
+  for (const auto& [role, footprint] : simulated.footprints) misses[role] = footprint.value().misses;
   return misses;
 }
 

@@ -5,7 +5,6 @@
 #include <semaphore>
 
 #include "config/config.h"
-#include "measure/cache.h"
 #include "profile/profile.h"
 #include "workflows/request.h"
 #include "workflows/site.h"
@@ -32,7 +31,7 @@ class Runner {
   // These two count under all its counting measures. See RecordContext for `variation`.
   Counted count(const config::Benchmark& benchmark, const Site& site, unsigned variation);
   Counted count_with_footprints(const config::Benchmark& benchmark, const Site& site);
-  // By role. It takes about a hundred times as long as a native run.
+  // By role. Only whyslow's own engine can.
   std::map<std::string, measure::Misses> simulate_misses(config::Benchmark benchmark, const Site& site);
 
  private:

@@ -91,9 +91,11 @@ def test_allocations_are_gated_and_explained(whyslow, repo):
     text = whyslow("compare", "--out", "out", status=1).stdout
     assert "+12,000 allocations of 24 bytes in parse_header, src/http.cpp:6" in text
     report = whyslow.json("compare", "--no-recheck", status=1)
-    for event, delta in {"allocations": 12000, "allocated_bytes": 288000, "peak_bytes": 288000}.items():
+    for event, delta in {"allocations": 12000, "allocated_bytes": 288000}.items():
         found = result(report, event=event)
         assert (found["candidate"] - found["base"], found["limit"], found["verdict"]) == (delta, 0.001, "regressed")
+    peak = result(report, event="peak_bytes")
+    assert (peak["candidate"] - peak["base"], peak["limit_absolute"], peak["verdict"]) == (288000, 1 << 20, "unchanged")
 
     profiles = [f"out/profiles/all.{side}.profile" for side in ("base", "candidate")]
     (row,) = whyslow.json("diff", *profiles, "--by", "label:size", "--inverted", "--focus", "main")["rows"]

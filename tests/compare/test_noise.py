@@ -74,11 +74,11 @@ def test_a_benchmark_that_is_all_noise_is_inconclusive(whyslow):
     (whyslow.cwd / "gambler.c").write_text(GAMBLER)
     run("cc", "-O1", "-g", "-o", "gambler", "gambler.c", cwd=whyslow.cwd)
     command = ["compare", "--exec", "./gambler 0", "./gambler 1", "--measure", "instructions"]
-    text = whyslow(*command, "--out", "out").stdout
+    text = whyslow(*command, "--out", "out", status=3).stdout
     leading = Page((whyslow.cwd / "out/report.html").read_text()).detail()["functions"][0]
     assert (leading["name"], leading["match"]) == ("main", "noise")
     assert "? command" in text and "such as main" in text and "Too unsteady" in text
-    assert whyslow.json(*command, "--strict", status=3)["verdict"] == "inconclusive"
+    assert whyslow.json(*command, status=3)["verdict"] == "inconclusive"
 
 
 def test_a_regression_in_simulated_cycles_is_a_cause_and_no_noise(whyslow, repo):

@@ -101,6 +101,17 @@ def test_padding_only_moves_code(whyslow, change, inside):
     assert (found["verdict"], found["reason"]) == ("unchanged", "placement") and "placement" in found["summary"]
 
 
+def test_a_harmless_edit_that_moves_a_loop_passes(whyslow, change):
+    change(padded_loop(0), padded_loop(48, message="finished at last:"), PADDED_CONFIG)
+    assert only(whyslow.json("compare"))["verdict"] == "unchanged"
+
+
+def test_other_data_for_code_that_only_moved_is_no_placement(whyslow, change):
+    pair = SLOWDOWNS["data partly shuffled"]
+    change(pair.base(), pair.candidate())
+    assert only(whyslow.json("compare", status=None))["reason"] != "placement"
+
+
 READER = PRELUDE + 'int main(void) { int n = 0; sink = fscanf(fopen("pause", "r"), "%d", &n); usleep(n * 1000); }\n'
 
 

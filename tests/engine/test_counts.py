@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 from support.driver import run
+from support.profilers import WITHOUT_REP
 
 
 @pytest.mark.parametrize("engine", ["whyslow", "callgrind"])
@@ -24,7 +25,7 @@ def test_a_block_move_counts_once_for_16_bytes(build, record, scope):
     costs = record(build("strings.S"), options=scope).costs("function")
     others, start_up = 4, 8
     assert costs["copy_bytes"] == costs["fill_words"] == others + start_up + 65536 // 16
-    assert costs["compare_bytes"] == others + 65536 + 1
+    assert (costs["fill_quadwords"], costs["compare_bytes"]) == (others + 8192 + 1, others + 65536 + 1)
     assert costs.get("copy_nothing") == (None if scope else others + start_up)
 
 
@@ -182,7 +183,8 @@ def test_system_calls_by_name_and_stack(build, record):
 def test_totals_agree_with_callgrind(record, tmp_path, command):
     (tmp_path / "words").write_text("".join(f"{number * 7919 % 10007}\n" for number in range(5000)))
     (tmp_path / "words.gz").touch()
-    ours, theirs = record(*command), record(*command, options=["--engine", "callgrind"])
+    loops = ["--env", WITHOUT_REP]
+    ours, theirs = record(*command, options=loops), record(*command, options=[*loops, "--engine", "callgrind"])
     assert ours.total == pytest.approx(theirs.total, rel=0.0001)
     assert "cannot seed" in theirs.warnings
 

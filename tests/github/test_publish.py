@@ -68,7 +68,7 @@ def test_one_comment_is_kept_up_to_date(publish, github):
         ("regressed", [], True, 0, "success"),
         ("regressed", ["--accept-label", "other"], True, 1, "failure"),
         ("failed", [], True, 3, "error"),
-        ("inconclusive", [], False, 0, "success"),
+        ("inconclusive", [], True, 3, "error"),
         ("inconclusive", ["--strict"], True, 3, "error"),
     ],
 )

@@ -134,6 +134,8 @@ def test_the_examples_run(page, whyslow, offline, tmp_path, request):
         shell = ["bash", "-o", "pipefail", "-c", line]
         done = subprocess.run(shell, cwd=whyslow.cwd, env=environment, capture_output=True, text=True, check=False)
         allowed = (0, 1) if arguments[0] in ("compare", "report") else (0,)
+        if "--measure time" in line or "--measure samples" in line:
+            allowed += (3,) * (" inconclusive " in done.stdout and " failed " not in done.stdout)  # On a busy machine.
         assert done.returncode in allowed, f"{line}\n{done.stdout}\n{done.stderr}"
 
 

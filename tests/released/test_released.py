@@ -6,6 +6,7 @@ alone, which nothing reads.
 """
 
 import hashlib
+import json
 import shutil
 from pathlib import Path
 
@@ -75,6 +76,19 @@ def test_the_result_folder(whyslow, copies):
     assert whyslow.json("diff", *sides)["delta"] == 600
     (file,) = Page(whyslow("report", "results", "--format", "html", status=1).stdout).detail()["files"]
     assert [line["cost"] for line in file["lines"] if line.get("text") == LOOP] == [[300, 600]]
+
+
+def test_counts_of_the_first_release_show_no_step_against_todays(whyslow, repo):
+    old, new = repo.git("rev-parse", "HEAD"), repo.commit()
+    whyslow("track", f"{old}..{new}")
+    (line,) = map(json.loads, whyslow("history", "--export", "-").stdout.splitlines())
+    del line["machine"]["counting"]
+    line |= {"commit": old, "parent": "", "place": 1, "values": [[*row[:4], row[4] // 2] for row in line["values"]]}
+    whyslow("history", "--merge", "-", input=json.dumps(line) + "\n")
+    counted = [one for one in whyslow.json("history")["series"] if one["event"] == "instructions"]
+    assert [(len(one["points"]), one["change_points"]) for one in counted] == [(1, []), (1, [])]
+    report = whyslow.json("history", "--explain", f"{old}..{new}")
+    assert result(report)["base"] is None and "different rules" in str(report["warnings"])
 
 
 def test_the_history(whyslow, copies):

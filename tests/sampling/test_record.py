@@ -98,9 +98,9 @@ def test_compare_judges_and_explains_by_samples(whyslow, tmp_path, programs):
 
 def test_a_change_in_time_is_explained_without_being_asked(whyslow, programs):
     commands = [f"{programs}/framed outer 8 varying {size}" for size in (2, 24)]
-    report = whyslow.json("compare", "--exec", *commands, "--measure", "time", "-F", 9999, "--out", "out", status=1)
+    report = whyslow.json("compare", "--exec", *commands, "--measure", "time", "--out", "out", status=1)
     assert [causes(r["diff"])[0] for r in report["results"] if r["diff"]] == ["varying"]
-    assert "By samples" in whyslow("report", "out", status=1).stdout
+    assert "% from varying" in whyslow("report", "out", status=1).stdout
 
 
 def test_both_roles_are_sampled_into_one_firefox_profile(whyslow, repo, programs):

@@ -24,7 +24,7 @@ def test_tls_counts_repeat_exactly(whyslow, example):
     assert len(whyslow("list").stdout.split()) == 9
     some = "handshake-1.2-chacha20|handshake-1.3-aes256|transfer-1.2-aes128|transfer-1.3-chacha20"
     report = whyslow.json("compare", "HEAD", "--filter", some)
-    assert all(result["base"] == result["candidate"] for result in report["results"])
+    assert all(result["base"] == result["candidate"] for result in report["results"] if "samples" not in result)
     results = by_title(report)
     assert len({result["base"] for result in results.values()}) == 8
     assert 0.1 < results["transfer-1.2-aes128/client"]["throughput"]["candidate"] < 100

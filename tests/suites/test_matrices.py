@@ -116,7 +116,7 @@ def test_discovered_cases_are_compared_added_and_removed(whyslow, project):
     }
     again = whyslow.json(*shlex.split(by_title(report)["app/it's $x"]["reproduce"])[1:], status=1)
     assert list(verdicts(again)) == ["app/it's $x"]
-    assert verdicts(whyslow.json("compare", "HEAD", *ONE_SAMPLE), "time")["app/new"] == "added"
+    assert verdicts(whyslow.json("compare", "HEAD", *ONE_SAMPLE, status=3), "time")["app/new"] == "added"
     assert "matches no benchmark" in whyslow("compare", "HEAD", "--filter", "none", status=3).stderr
 
 

@@ -10,10 +10,10 @@ from support.suites import COUNT, ONE_SAMPLE, benchmark, verdicts
 SUITE = benchmark(f'matrix = {{ n = {list(range(9))} }}\nrun = "true {{n}}"', "b{n}")
 
 
-def save_shards(whyslow, folder, count, *flags):
+def save_shards(whyslow, folder, count, *flags, measures=ONE_SAMPLE, status=None):
     folders = [folder / f"shard{index}" for index in range(1, count + 1)]
     for index, out in enumerate(folders, 1):
-        whyslow("compare", *flags, *ONE_SAMPLE, "--shard", f"{index}/{count}", "--out", out)
+        whyslow("compare", *flags, *measures, "--shard", f"{index}/{count}", "--out", out, status=status)
     return folders
 
 
@@ -54,7 +54,9 @@ def test_shards_are_a_stable_partition(whyslow, project):
 def test_shards_merge_in_order_and_a_missing_one_fails(whyslow, project, tmp_path):
     project(SUITE + benchmark('discover = "echo x; echo y"\nrun = "true {case}"', "found"))
     folders = save_shards(whyslow, tmp_path, 3, "HEAD")
-    merged = whyslow.json("report", *reversed(folders))
+    merged = whyslow.json("report", *reversed(folders), status=3)
+    assert merged["verdict"] == "inconclusive"
+    assert [one["benchmark"] for one in merged["benchmarks"]] == whyslow("list").stdout.split()
     assert list(verdicts(merged, "time")) == whyslow("list").stdout.split()
     assert {result["comparisons"] for result in merged["results"]} == {3 * 11}
 
@@ -68,8 +70,8 @@ def test_shards_merge_in_order_and_a_missing_one_fails(whyslow, project, tmp_pat
 
 
 def test_an_empty_shard_passes_but_must_be_there(whyslow, repo, tmp_path):
-    folders = save_shards(whyslow, tmp_path, 2, "HEAD")
-    assert len(verdicts(whyslow.json("report", *folders), "time")) == 1
+    folders = save_shards(whyslow, tmp_path, 2, "HEAD", measures=COUNT, status=0)
+    assert len(verdicts(whyslow.json("report", *folders))) == 1
     for folder in folders:
         whyslow("report", folder, status=3)
 

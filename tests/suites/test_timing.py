@@ -16,7 +16,7 @@ def timed(whyslow, base, candidate, *flags, status=0):
     return {result["event"]: result for result in report["results"]}
 
 
-def test_a_slowdown_comes_with_its_interval_and_its_likely_cause(whyslow):
+def test_a_slowdown_comes_with_its_interval_and_the_time_spent_waiting(whyslow):
     results = timed(whyslow, "sleep 0.001", "sleep 0.100", "--measure", "instructions,time", status=1)
     time = results["time"]
     assert (time["verdict"], results["instructions"]["verdict"]) == ("regressed", "unchanged")
@@ -26,7 +26,7 @@ def test_a_slowdown_comes_with_its_interval_and_its_likely_cause(whyslow):
     logs = [math.log(after / before) for before, after in zip(base, candidate, strict=True)]
     means = [(a + b) / 2 for i, a in enumerate(logs) for b in logs[i:]]
     assert time["change"] == pytest.approx(math.expm1(statistics.median(means)))
-    assert "disagree" in time["note"] and "waiting in system calls" in time["note"]
+    assert results["waiting"]["candidate"] > 50e6
 
 
 def test_a_speed_up_and_a_change_within_the_limit(whyslow):
@@ -35,10 +35,15 @@ def test_a_speed_up_and_a_change_within_the_limit(whyslow):
     assert timed(whyslow, "true", "sleep 0.02", *flags, "--limit", "100000%")["time"]["verdict"] == "unchanged"
 
 
-def test_too_few_samples_are_inconclusive_however_large_the_change(whyslow):
-    time = timed(whyslow, "true", "sleep 0.05", *ONE_SAMPLE)["time"]
+def test_one_pair_is_no_answer_and_no_pass(whyslow):
+    time = timed(whyslow, "true", "sleep 0.05", *ONE_SAMPLE, status=3)["time"]
     assert (time["verdict"], time["interval"], time["detectable"]) == ("inconclusive", None, None)
-    assert "too few samples" in whyslow("compare", "--exec", "true", "true", *ONE_SAMPLE, "--strict", status=3).stdout
+    assert "too few samples" in whyslow("compare", "--exec", "true", "true", *ONE_SAMPLE, status=3).stdout
+
+
+def test_a_few_pairs_are_enough_for_a_large_change(whyslow):
+    time = timed(whyslow, "sleep 0.1", "sleep 0.5", *TIME, "--warmup", "1", "--time-budget", "2500ms", status=1)["time"]
+    assert time["verdict"] == "regressed" and len(time["samples"]["base"]) <= 5
 
 
 def test_an_interval_that_is_too_wide_says_what_it_could_have_seen(whyslow):
@@ -53,7 +58,7 @@ def test_an_interval_that_is_too_wide_says_what_it_could_have_seen(whyslow):
 
 def test_memory_is_the_program_s_own(whyslow):
     grab = f"{sys.executable} -S -c 'b\"x\" * (50 << 20)'"
-    results = timed(whyslow, "true", grab, *ONE_SAMPLE)
+    results = timed(whyslow, "true", grab, *ONE_SAMPLE, status=3)
     assert results["max_rss"]["base"] < 4 << 20 and 50 << 20 < results["max_rss"]["candidate"] < 80 << 20
 
 
@@ -91,8 +96,8 @@ def test_a_run_that_fails_is_never_a_fast_one(whyslow, command, message):
 
 
 def test_timing_needs_no_valgrind_and_stops_what_is_left_behind(whyslow):
-    done = whyslow("compare", "--exec", "true", "sleep 600 &", *ONE_SAMPLE, env={"WHYSLOW_VALGRIND": "/absent"})
-    assert "background processes" in done.stderr
+    done = whyslow("compare", "--exec", "true", "sleep 600 &", *ONE_SAMPLE, env={"WHYSLOW_VALGRIND": "/absent"}, status=3)
+    assert "background processes" in done.stderr and "1 pair" in done.stdout
 
 
 def test_record_refuses_time(whyslow):

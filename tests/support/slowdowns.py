@@ -347,6 +347,14 @@ int main(void) { if (fork() == 0) child_task(); else wait(0); }
         "child_task",
         "waiting",
     ),
+    "a shell command": Slowdown(
+        """
+APART void notify(void) { sink = «0|system("sleep 0.04")»; }
+int main(void) { sink = other_work(20000000); notify(); }
+""",
+        "notify",
+        "waiting",
+    ),
     "a third more, by sleeping": Slowdown(
         """
 APART void settle(void) { «sink = 0;|usleep(33000);» }

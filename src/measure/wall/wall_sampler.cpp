@@ -32,6 +32,13 @@ bool waits_for_lock(const StackReader::Stack& stack) {
   });
 }
 
+bool is_in_system_files(const StackReader::Stack& stack) {
+  return std::ranges::none_of(stack, [](const Site* site) {
+    return site->object != nullptr && !site->object->path().native().starts_with("/usr/") &&
+           !analysis::is_system_object(site->object->path().native());
+  });
+}
+
 // The location of every site in these stacks.
 std::map<const Site*, profile::LocationId> symbolise(const auto& times, profile::Builder& builder) {
   std::map<const symbols::ObjectFile*, symbols::Symbolizer> symbolizers;
@@ -87,6 +94,11 @@ void WallSampler::end_tick(double nanoseconds) {
   // While the scope only waits for other threads, their work is its work.
   if (std::ranges::any_of(seen, [](const Sighting& one) { return one.in_scope && one.claim > 0; }))
     std::erase_if(seen, [](const Sighting& one) { return !one.in_scope; });
+  // The time of a system's tool is that of the program which waits for it, as in system("sleep 1").
+  const auto is_tools = [](const Sighting& one) { return is_in_system_files(one.stack); };
+  const auto is_idle_or_tools = [&](const Sighting& one) { return one.claim == 0 || is_tools(one); };
+  if (std::ranges::all_of(seen, is_idle_or_tools) && !std::ranges::all_of(seen, is_tools))
+    std::erase_if(seen, is_tools);
   // If nothing runs, whoever holds the lock is asleep, and is the cause.
   const auto runs = [](const Sighting& one) { return one.activity <= Activity::kSystemCall; };
   if (std::ranges::none_of(seen, runs) && std::ranges::count(seen, kClaimOfSleep, &Sighting::claim) != 0)
@@ -125,8 +137,12 @@ WallProfile WallSampler::profile(double nanoseconds_of_a_run) const {
   double sum = 0;
   for (const auto& [key, time] : times_) {
     const auto& [sites, activity] = key;
-    auto own =
-        std::ranges::find_if(sites, [&](const Site* site) { return !!library.first_own_frame(locations.at(site)); });
+    const auto own_frame = [&](const Site* site) { return library.first_own_frame(locations.at(site)); };
+    // Code without lines, called by code that has them, is a library that was linked in.
+    auto own = std::ranges::find_if(sites, [&](const Site* site) {
+      return own_frame(site) && known.functions[known.locations[own_frame(site)].function].line != 0;
+    });
+    if (own == sites.end()) own = std::ranges::find_if(sites, [&](const Site* site) { return !!own_frame(site); });
     if (own == sites.end()) own = sites.begin();
     profile::StackId stack;
     profile::LocationId at;

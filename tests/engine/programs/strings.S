@@ -12,7 +12,8 @@
 
   .text
   over copy_bytes, 65536, rep movsb
-  over fill_words, 8192, rep stosq
+  over fill_words, 16384, rep stosl
+  over fill_quadwords, 8192, rep stosq
   over copy_nothing, 0, rep movsb
   over compare_bytes, 65536, repe cmpsb
 
@@ -22,6 +23,7 @@ _start:
   xor %eax, %eax
   call copy_bytes
   call fill_words
+  call fill_quadwords
   call copy_nothing
   call compare_bytes
   mov $60, %eax
