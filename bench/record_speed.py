@@ -19,8 +19,12 @@ from pathlib import Path
 import workloads
 from usage import Usage, measure
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from support.profilers import WITHOUT_REP  # noqa: E402
+
 # Python's hashing must be the same under callgrind, which cannot seed it.
-SETTING = "PYTHONHASHSEED=0"
+SETTINGS = ["PYTHONHASHSEED=0", WITHOUT_REP]
 PROFILE = "scratch/profile"
 Runs = dict[str, list[Usage]]
 
@@ -43,7 +47,8 @@ class Bench:
         self.env |= {"HOME": str(self.scratch), "TMPDIR": str(self.scratch)}
 
     def record_command(self, command: list[str], measures: str) -> list[str]:
-        return [str(self.whyslow), "record", "-o", PROFILE, "--measure", measures, "--env", SETTING, "--", *command]
+        settings = [word for setting in SETTINGS for word in ("--env", setting)]
+        return [str(self.whyslow), "record", "-o", PROFILE, "--measure", measures, *settings, "--", *command]
 
     def record(self, command: list[str], measures: str) -> Usage:
         return measure(self.record_command(command, measures), self.folder)

@@ -142,13 +142,17 @@ class Instrumenter {
     add(IRStmt_Store(Iend_LE, constant(address_of(word)), temporary(Ity_I64, IRExpr_Binop(Iop_Add64, before, amount))));
   }
 
-  // Counts the current instruction `times` times, as a stretch of its own.
-  void count_if(IRExpr* condition, uint64_t times) {
+  // Of the current instruction, as a stretch of its own.
+  uint64_t* own_counter() const {
     const auto length = static_cast<uint8_t>(length_);
+    return counter_of(stretch_at(code_.location(address_), {&length, 1}));
+  }
+
+  void count_if(IRExpr* condition, uint64_t times) {
     IRExpr* counting = temporary(Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, constant(address_of(&running.counting))));
     IRExpr* wanted = temporary(Ity_I64, IRExpr_ITE(condition, constant(times), constant(0)));
     IRExpr* amount = temporary(Ity_I64, IRExpr_Binop(Iop_Mul64, wanted, counting));
-    add_to_word(counter_of(stretch_at(code_.location(address_), {&length, 1})), amount);
+    add_to_word(own_counter(), amount);
     add_to_word(&running.instructions, amount);
   }
 
@@ -159,7 +163,16 @@ class Instrumenter {
       return count_if(IRExpr_Const(IRConst_U1(True)), kBlockMoveStartUp);
     IRExpr* left = read_register(offsetof(VexGuestAMD64State, guest_RCX));
     IRExpr* part = temporary(Ity_I64, IRExpr_Binop(Iop_And64, left, constant(repetitions_ - 1)));
-    count_if(temporary(Ity_I1, IRExpr_Binop(Iop_CmpEQ64, part, constant(0))), 1);
+    IRExpr* counts = temporary(Ity_I1, IRExpr_Binop(Iop_CmpEQ64, part, constant(0)));
+    count_if(counts, 1);
+    if (options.simulates_misses) return;
+    IRExpr* long_enough = temporary(Ity_I64, IRExpr_ITE(counts, left, constant(0)));
+    call_if(temporary(Ity_I1, IRExpr_Binop(Iop_CmpLE64U, constant(kFewestToHurry), long_enough)), hurry_block_move,
+            constant(*pointer_at<const uint8_t>(address_ + length_ - 1)), constant(repetitions_),
+            constant(address_of(own_counter())));
+    IRDirty* details = out_->stmts[out_->stmts_used - 1]->Ist.Dirty.details;
+    details->nFxState = 1;
+    details->fxState[0] = {Ifx_Modify, kResultRegister, kRegistersSize, 0, 0};
   }
 
   // The stretch's id is known only at its end, so this leaves room for the statements that use it.

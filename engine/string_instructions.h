@@ -14,23 +14,12 @@ namespace engine {
 inline constexpr uint64_t kBlockMoveStartUp = 8;
 
 // How many repetitions of this instruction count as one: a power of two. 0 if it is counted like any other.
-inline uint64_t repetitions_per_count(std::span<const uint8_t> code) {
-  constexpr uint64_t kBytesPerCount = 16;
-  if (code.empty()) return 0;
-  const uint8_t opcode = code.back();
-  if (opcode != 0xa4 && opcode != 0xa5 && opcode != 0xaa && opcode != 0xab) return 0;
-  bool repeats = false;
-  uint64_t word = 4;
-  for (const uint8_t prefix : code.first(code.size() - 1)) {
-    if (prefix == 0xf3) {
-      repeats = true;
-    } else if (prefix == 0x66) {
-      word = 2;
-    } else {
-      return 0;  // A quadword form, or another instruction whose last byte only looks like one of these.
-    }
-  }
-  return repeats ? kBytesPerCount / ((opcode & 1U) != 0 ? word : 1) : 0;
-}
+uint64_t repetitions_per_count(std::span<const uint8_t> code);
+
+// Called between two repetitions of such an instruction, when a multiple of `repetitions` is left. VEX would take one
+// element at a time, so this does and counts all but the last few at once, where that cannot fault. It changes %rcx,
+// %rsi and %rdi.
+inline constexpr uint64_t kFewestToHurry = 64;
+void hurry_block_move(uint64_t opcode, uint64_t repetitions, uint64_t* counter);
 
 }  // namespace engine

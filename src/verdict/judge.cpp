@@ -50,6 +50,9 @@ Ruling rule_on_speed(const Evidence& evidence, const Ruling& known) {
   }
   if (heeds_time && (time.clock == Clock::kFaster || (time.is_faster() && counts_rose)))
     return by_time(Verdict::kImproved);
+  // A few more allocations or system calls only stand for time, so they cannot fail a program that is faster.
+  if (counts_rose && time.is_faster() && known.placement == Placement::kYes && price_of(counts.row->event) > 0)
+    return ruled(known, Verdict::kUnchanged, Reason::kPlacement, time.row);
   if (counts_rose) return ruled(known, Verdict::kRegressed, Reason::kCounts, counts.row);
   if (heeds_time && time.clock == Clock::kLooksSlower)
     return ruled(known, Verdict::kInconclusive, Reason::kUnclearTime, time.row);

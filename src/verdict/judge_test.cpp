@@ -162,6 +162,12 @@ TEST(Judge, PlacementIsNeitherARegressionNorAnExcuse) {
             regressed("time"));
 }
 
+TEST(Judge, AllocationsDoNotFailAFasterProgramWhateverMadeItSo) {
+  Role role;
+  role.instructions(0).count("allocations", 254, 264).time(-0.1, -0.05, -0.01).code(kMovedByAColdEdit);
+  EXPECT_EQ(role.samples(Activity::kRunning, true).judged().verdict, Verdict::kUnchanged);
+}
+
 TEST(Judge, BesideAnotherEditPlacementMustBeShown) {
   Role role;
   role.instructions(0).time(0.45, 0.48, 0.5).code(kMovedByAColdEdit);

@@ -12,9 +12,9 @@ namespace whyslow::verdict {
 using results::Limit;
 using WrittenLimits = std::map<std::string, Limit, std::less<>>;  // By event.
 
-// A change in time that nothing else shows must be this large to count. Where code happens to lie moves the time of a
-// whole program by a few percent, and a slowdown of a quarter must still be caught on a noisy machine.
-inline constexpr double kLargeChange = 0.15;
+// A change in time that nothing else shows must be this large to count. A harmless edit can move the time of a real
+// program by more than 10% through where its code lands, and a slowdown of 25% must still be caught on a noisy machine.
+inline constexpr double kLargeChange = 0.18;
 
 // Unset for an event that is gated only where the user gives it a limit.
 std::optional<Limit> default_limit(std::string_view event, std::string_view unit);

@@ -90,7 +90,8 @@ std::string clause_for(const Ruling& ruling) {
       return "both sides ran the very same code on the very same inputs";
     case Reason::kPlacement:
       if (ruling.time.is_slower() || ruling.time.is_faster())
-        return movement_of(*ruling.time.row) + " because of code placement: the same work ran at other addresses";
+        return movement_of(*ruling.time.row) + " because of code placement: the same work ran at other addresses" +
+               (ruling.counts.verdict == Verdict::kRegressed ? beside_counts(ruling) : "");
       return fmt::format(
           "the same work ran at other addresses, so any change in time ({}) is due to code placement or noise",
           format_change(ruling.time.change));

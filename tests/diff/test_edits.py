@@ -103,12 +103,15 @@ def test_a_library_call_that_replaces_a_loop_names_the_edited_line_and_is_no_inl
     assert "took over work from search" in text and "inlining" not in text
 
 
-def test_long_copies_come_with_advice_that_works(whyslow, profiles):
+def test_long_copies_count_fairly_and_under_callgrind_come_with_advice_that_works(whyslow, profiles):
     edit = SEARCH, LOOP, "memcpy(copy, text, size);"
+    ours = whyslow.json("diff", *profiles(*edit))
+    assert abs(ours["delta"]) < 100 * 20000 / 5 and ours["warnings"] == []
+    edit += ("--engine", "callgrind")
     byte_by_byte = whyslow.json("diff", *profiles(*edit))
     if "_erms" not in byte_by_byte["rows"][0]["name"] or byte_by_byte["delta"] < 100 * 20000:
         pytest.skip("glibc uses no string instruction on this processor")
-    (advice,) = byte_by_byte["warnings"]
+    (advice,) = (warning for warning in byte_by_byte["warnings"] if "a byte" in warning)
     setting = next(word for word in advice.split() if word.startswith("GLIBC_TUNABLES="))
     fair = whyslow.json("diff", *profiles(*edit, "--env", setting))
     assert abs(fair["delta"]) < byte_by_byte["delta"] / 5

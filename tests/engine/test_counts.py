@@ -29,6 +29,11 @@ def test_a_block_move_counts_once_for_16_bytes(build, record, scope):
     assert costs.get("copy_nothing") == (None if scope else others + start_up)
 
 
+def test_block_moves_do_what_they_do_natively(build, record):
+    program = build("block_moves.c")
+    assert record(program).output == run(program)
+
+
 def test_jumps_between_functions_are_tail_calls(build, record):
     transfers = record(build("transfers.S"))
     assert transfers.costs("stack") == {
