@@ -41,7 +41,9 @@ def native_ratio(base: Path, candidate: Path) -> float:
     """Of the medians, from rounds that take turns."""
     programs = [str(side / "app") for _ in range(5) for side in (base, candidate)]
     with tempfile.NamedTemporaryFile() as file:
-        subprocess.run(["hyperfine", "-N", "-r2", "--export-json", file.name, *programs], check=True, capture_output=True)
+        subprocess.run(
+            ["hyperfine", "-N", "-r2", "--export-json", file.name, *programs], check=True, capture_output=True
+        )
         medians = [float(one["median"]) for one in json.load(file)["results"]]
     return sorted(after / before for before, after in zip(medians[::2], medians[1::2], strict=True))[2]
 
@@ -65,7 +67,9 @@ def slowdowns(folder: Path, names: list[str]) -> int:
         there, back = compare(base, candidate), compare(candidate, base)
         cause = (there["causes"] or [{"name": "none", "kind": None}])[0]
         right = (there["verdict"], there["status"], back["verdict"], back["status"]) == ("regressed", 1, "improved", 0)
-        right &= cause["name"] in pair.culprit.split("|") and (there["basis"] != "time" or pair.kind in (None, cause["kind"]))
+        right &= cause["name"] in pair.culprit.split("|") and (
+            there["basis"] != "time" or pair.kind in (None, cause["kind"])
+        )
         judged += ratio >= LEAST_SLOWDOWN
         wrong += ratio >= LEAST_SLOWDOWN and not right
         note = "  (not slower enough on this machine)" if ratio < LEAST_SLOWDOWN else "" if right else "  WRONG"
@@ -94,7 +98,9 @@ def placement(folder: Path) -> int:
             right = (found["verdict"], found["status"]) == ("unchanged", 0)
             right &= found["reason"] == "placement" or abs(ratios[padding] - 1) < 0.1
             wrong += not right
-            print(f"{padding} bytes, {ratios[padding]:.2f}x: {found['summary']}{'' if right else '  WRONG'}", flush=True)
+            print(
+                f"{padding} bytes, {ratios[padding]:.2f}x: {found['summary']}{'' if right else '  WRONG'}", flush=True
+            )
     return wrong
 
 
@@ -114,14 +120,20 @@ def identical(folder: Path) -> int:
     """Sides that are the same are not timed, so a tenth of the rounds have a harmless edit that forces the timing."""
     source = SLOWDOWNS["sleep"].base().replace("2000000", "300000")
     base = tree(folder / "a", source, CONFIG)
-    same, edited = tree(folder / "b", source, CONFIG), tree(folder / "c", source.replace("sink = 0", "sink = 1"), CONFIG)
+    same, edited = (
+        tree(folder / "b", source, CONFIG),
+        tree(folder / "c", source.replace("sink = 0", "sink = 1"), CONFIG),
+    )
 
     def alarms(state: str) -> int:
         counts = [
             sum(found["verdict"] != "unchanged" for found in (compare(base, candidate) for _ in range(rounds)))
             for candidate, rounds in ((same, IDENTICAL_ROUNDS), (edited, IDENTICAL_ROUNDS // 10))
         ]
-        print(f"{state}: {counts[0]} of {IDENTICAL_ROUNDS} identical, {counts[1]} of {IDENTICAL_ROUNDS // 10} timed", flush=True)
+        print(
+            f"{state}: {counts[0]} of {IDENTICAL_ROUNDS} identical, {counts[1]} of {IDENTICAL_ROUNDS // 10} timed",
+            flush=True,
+        )
         return sum(counts)
 
     idle = alarms("false alarms, idle")

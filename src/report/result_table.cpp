@@ -18,14 +18,16 @@ std::string limit_cell(const Result& result) {
   if (!result.limit || !result.base) return "";
   const results::Limit& limit = *result.limit;
   std::string cell = format_percent(limit.relative);
-  if (static_cast<double>(limit.absolute) > limit.relative * static_cast<double>(*result.base) && *result.base != 0)
-    cell += " and " + format_count(limit.absolute);
+  const auto absolute = static_cast<double>(limit.absolute);
+  if (absolute > limit.relative * static_cast<double>(*result.base) && *result.base != 0)
+    cell +=
+        " and " + (result.timing ? describe_quantity(absolute, absolute, result.unit) : format_count(limit.absolute));
   return limit.source.empty() || limit.source == "default" ? cell : cell + " (" + md::text(limit.source) + ")";
 }
 
-std::string change_cell(const Result& result) {
+std::string change_cell(const Result& result, bool outweighed) {
   std::string cell = describe_result_change(result);
-  if (result.verdict == Verdict::kRegressed) cell = md::bold(cell);
+  if (result.verdict == Verdict::kRegressed && !outweighed) cell = md::bold(cell);
   const std::string interval = describe_interval(result);
   return interval.empty() ? cell : fmt::format("{} ({})", cell, interval);
 }
@@ -51,13 +53,17 @@ std::vector<std::string> markdown_remarks(const Result& result) {
 
 }  // namespace
 
-void ResultTable::add(const Result& result, const std::string& note) {
+void ResultTable::add(const Result& result, const std::string& note) { add_row(result, note, false); }
+
+void ResultTable::add_outweighed(const Result& result) { add_row(result, "outweighed", true); }
+
+void ResultTable::add_row(const Result& result, const std::string& note, bool outweighed) {
   std::vector<std::string> notes = markdown_remarks(result);
   if (!note.empty()) notes.insert(notes.begin(), note);
   has_notes_ |= !notes.empty();
   has_base_ |= result.verdict != Verdict::kMeasured;
   rows_.push_back({md::code(result.title()), md::text(replace_all(result.event, "_", " ")), describe_base(result),
-                   describe_candidate(result), change_cell(result), limit_cell(result), join(notes, "; ")});
+                   describe_candidate(result), change_cell(result, outweighed), limit_cell(result), join(notes, "; ")});
 }
 
 std::string ResultTable::render() const {

@@ -81,7 +81,8 @@ class Comment {
     const bool is_basis = result.event == judgement.basis;
     const bool changed = results::is_change(judgement.verdict);
     if (changed && (is_basis || results::is_change(result.verdict))) return;
-    if (result.supporting && !is_basis && !is_worth_showing(result)) return;
+    // What only explains the time is no "unchanged result" where it moved.
+    if (result.supporting && !is_basis && (result.event != results::kTime || !result.base)) return;
     const bool is_open =
         judgement.verdict == Verdict::kInconclusive && (is_basis || result.verdict == Verdict::kInconclusive);
     if (is_basis && (is_open || judgement.disagrees)) notes_[&result] = md::text(judgement.summary);
@@ -150,7 +151,6 @@ class Comment {
 
   // Only the first benchmark of a finding is explained, so a row says where another event of a later one differs.
   std::string other_cause(const Finding& finding, const Result& result) const {
-    if (results::is_change(result.verdict) && result.verdict != finding.verdict) return "outweighed";
     const std::vector<Cause> causes = causes_behind(result);
     const auto is_it = [&](const Cause& cause) { return cause.is(causes[0]); };
     return causes.empty() || std::ranges::any_of(finding.causes, is_it) ? "" : "in " + names_of(causes);
@@ -166,7 +166,13 @@ class Comment {
     for (; listed < shown; ++listed) {
       for (const Result* result : finding.changes[listed].results) {
         // One benchmark can have any number of probes.
-        if (++rows <= most * 16) (listed < open ? first : rest).add(*result, other_cause(finding, *result));
+        if (++rows > most * 16) continue;
+        ResultTable& table = listed < open ? first : rest;
+        if (results::is_change(result->verdict) && result->verdict != finding.verdict) {
+          table.add_outweighed(*result);
+        } else {
+          table.add(*result, other_cause(finding, *result));
+        }
       }
     }
     std::string text = first.render();

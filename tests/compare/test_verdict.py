@@ -89,7 +89,7 @@ def test_a_few_more_instructions_are_still_caught(whyslow, change):
 
 
 def test_system_calls_are_named(whyslow, change):
-    source = PRELUDE + 'int main(void) { for (int i = 0; i < 2000; i++) sink = other_work(500) + /**/0; }\n'
+    source = PRELUDE + "int main(void) { for (int i = 0; i < 2000; i++) sink = other_work(500) + /**/0; }\n"
     change(source, source.replace("/**/0", 'access("absent", F_OK)'))
     assert "By name: access 1 -> 2,001" in whyslow("compare", status=1).stdout
 

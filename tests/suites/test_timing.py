@@ -96,7 +96,9 @@ def test_a_run_that_fails_is_never_a_fast_one(whyslow, command, message):
 
 
 def test_timing_needs_no_valgrind_and_stops_what_is_left_behind(whyslow):
-    done = whyslow("compare", "--exec", "true", "sleep 600 &", *ONE_SAMPLE, env={"WHYSLOW_VALGRIND": "/absent"}, status=3)
+    done = whyslow(
+        "compare", "--exec", "true", "sleep 600 &", *ONE_SAMPLE, env={"WHYSLOW_VALGRIND": "/absent"}, status=3
+    )
     assert "background processes" in done.stderr and "1 pair" in done.stdout
 
 

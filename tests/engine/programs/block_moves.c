@@ -5,13 +5,13 @@
 static unsigned char memory[1 << 15];
 static uint64_t hash;
 
-#define RUN(instruction, to, from, count)                                                                          \
-  do {                                                                                                             \
-    unsigned char *d = memory + (to), *s = memory + (from);                                                        \
-    uint64_t c = (count);                                                                                          \
-    __asm__ volatile(instruction "; cld" : "+D"(d), "+S"(s), "+c"(c) : "a"(hash) : "memory");                      \
-    hash = hash * 31 + (uint64_t)(d - memory) * 7 + (uint64_t)(s - memory) + c;                                    \
-    for (size_t i = 0; i < sizeof memory; i += 3) hash = hash * 33 + memory[i];                                    \
+#define RUN(instruction, to, from, count)                                                     \
+  do {                                                                                        \
+    unsigned char *d = memory + (to), *s = memory + (from);                                   \
+    uint64_t c = (count);                                                                     \
+    __asm__ volatile(instruction "; cld" : "+D"(d), "+S"(s), "+c"(c) : "a"(hash) : "memory"); \
+    hash = hash * 31 + (uint64_t)(d - memory) * 7 + (uint64_t)(s - memory) + c;               \
+    for (size_t i = 0; i < sizeof memory; i += 3) hash = hash * 33 + memory[i];               \
   } while (0)
 
 int main(void) {

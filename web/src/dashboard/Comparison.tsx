@@ -34,7 +34,14 @@ function reportOf({ base, candidate, warnings, benchmarks, results }: Compared, 
     return result.base_profile && result.candidate_profile ? { ...result, detail: apiUrl("detail", query) } : result;
   };
   const side = ({ commit }: Commit) => ({ label: commit, commit });
-  return { kind: "suite", base: side(base), candidate: side(candidate), warnings, benchmarks, results: results.map(withDetail) };
+  return {
+    kind: "suite",
+    base: side(base),
+    candidate: side(candidate),
+    warnings,
+    benchmarks,
+    results: results.map(withDetail),
+  };
 }
 
 function Pickers({ compared }: { compared?: Compared }) {

@@ -9,7 +9,18 @@ import { type Column, Table } from "../ui/Table";
 import { Badge, Name, VERDICTS } from "../ui/values";
 import { placeText } from "./detail";
 import type { Origin } from "./Report";
-import { benchmarkRows, changeOf, changeOrder, intervalOf, kindOf, remarkOn, type Row, Sides, valueOf, worstFirst } from "./results";
+import {
+  benchmarkRows,
+  changeOf,
+  changeOrder,
+  intervalOf,
+  kindOf,
+  remarkOn,
+  type Row,
+  Sides,
+  valueOf,
+  worstFirst,
+} from "./results";
 
 /** The benchmarks that have each verdict, worst verdict first. */
 function benchmarksByVerdict(rows: (Result | Judgement)[]) {
@@ -72,9 +83,7 @@ function useColumns(data: ReportData, keep: string[]): (Column<Row> | false)[] {
             {kindOf(first) && <span class="faint">{` (${kindOf(first)})`}</span>}
           </a>
         )}
-        <div class="faint small">
-          {visible([why, result.shown?.throughput].filter(Boolean).join("; "))}
-        </div>
+        <div class="faint small">{visible([why, result.shown?.throughput].filter(Boolean).join("; "))}</div>
       </>
     );
   };
@@ -98,7 +107,12 @@ function useColumns(data: ReportData, keep: string[]): (Column<Row> | false)[] {
         </>
       ),
     },
-    { title: compared && route.get("event") === "" ? "Rests on" : "Event", order: (r) => r.event, class: "wide", cell: (r) => visible(r.event) },
+    {
+      title: compared && route.get("event") === "" ? "Rests on" : "Event",
+      order: (r) => r.event,
+      class: "wide",
+      cell: (r) => visible(r.event),
+    },
     compared && { title: "Base", order: (r) => r.base ?? -1, class: "right wide", cell: (r) => valueOf(r, "base") },
     {
       title: compared ? "Candidate" : "Value",
@@ -124,7 +138,11 @@ function useColumns(data: ReportData, keep: string[]): (Column<Row> | false)[] {
       cell: (r) =>
         r.limit !== null && r.base !== null && <span title={r.limit_source ?? undefined}>{percent(r.limit)}</span>,
     },
-    { title: data.benchmarks.some((one) => one.causes.length > 0) ? "Main cause" : "Notes", class: "grow wide", cell: cause },
+    {
+      title: data.benchmarks.some((one) => one.causes.length > 0) ? "Main cause" : "Notes",
+      class: "grow wide",
+      cell: cause,
+    },
   ];
 }
 
@@ -134,8 +152,7 @@ export function Overview({ data, origin }: { data: ReportData; origin: Origin })
   const [query, only, event] = [route.get("filter"), route.get("verdict"), route.get("event")];
   const { rows, verdicts } = useMemo(() => {
     const matches = matcher(query);
-    const ofEvent =
-      event === "" ? benchmarkRows(data) : data.results.filter((r) => event === "*" || r.event === event);
+    const ofEvent = event === "" ? benchmarkRows(data) : data.results.filter((r) => event === "*" || r.event === event);
     const found = ofEvent.filter((r) => matches(`${titleOf(r)} ${r.event} ${r.causes?.at(0)?.name ?? ""}`));
     const verdicts = benchmarksByVerdict(event === "" ? ofEvent : data.results).map(
       ({ verdict: one }) => [one, `${one} ${count(found.filter((r) => r.verdict === one).length)}`] as const,
@@ -162,11 +179,7 @@ export function Overview({ data, origin }: { data: ReportData; origin: Origin })
       <Warnings warnings={data.warnings} />
       <div class="tools">
         <Search name="filter" label="Filter by benchmark or cause" />
-        <Select
-          name="event"
-          label="Event"
-          options={[["", "One row a benchmark"], ["*", "All events"], ...events]}
-        />
+        <Select name="event" label="Event" options={[["", "One row a benchmark"], ["*", "All events"], ...events]} />
         {verdicts.length > 1 && <Switch name="verdict" label="Verdict" options={[["", "all"], ...verdicts]} />}
       </div>
       <Table label="Benchmarks" name="sort" rows={rows} columns={useColumns(data, origin.keep)} />
