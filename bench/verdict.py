@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Holds `whyslow compare`, with no flags, to what it promises of its verdict.
 
-  slowdowns  Each pair of tests/support/slowdowns.py, forwards and reversed. hyperfine says how much slower it really is.
+  slowdowns  Each pair of tests/support/slowdowns.py, forwards and reversed. hyperfine gives its real slowdown.
   placement  Padding before a tight loop, with and without a harmless edit beside it.
   identical  Sides that do the same work, idle and with every core loaded.
 

@@ -24,7 +24,7 @@ constexpr double kSecond = 1e9;
 // The evidence of one role, whose base runs a billion instructions in a second.
 class Role {
  public:
-  Role& count(std::string_view event, int64_t base, int64_t candidate, std::optional<Limit> limit = {}) {
+  Role& count(std::string_view event, int64_t base, int64_t candidate, const std::optional<Limit>& limit = {}) {
     Result& result = add(event, limit ? limit : default_limit(event, "count"));
     result.base = base;
     result.candidate = candidate;

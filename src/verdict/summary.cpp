@@ -57,7 +57,7 @@ std::string beside_counts(const Ruling& ruling) {
 
 std::string within_limits(const Ruling& ruling) {
   const TimeReading& time = ruling.time;
-  const std::string within = noun_for(*ruling.basis) + " stayed within the limit";
+  std::string within = noun_for(*ruling.basis) + " stayed within the limit";
   if (time.row == nullptr) return within;
   if (time.is_slower() || time.is_faster()) {
     const std::string small = movement_of(*time.row) + ", which is within the reach of code placement";

@@ -118,6 +118,7 @@ Outcome TaskRun::finish() && {
     outcome.warnings.push_back("It is new, and was compared with nothing: " + failures_[kBase]->cause);
   }
   std::vector<verdict::Evidence> evidence;
+  evidence.reserve(task_.candidate.roles.size());
   for (const config::Role& role : task_.candidate.roles) evidence.push_back(evidence_of(role.name));
   std::erase_if(evidence, [](const verdict::Evidence& one) { return one.results.empty(); });
   outcome.judgements = verdict::judge(evidence);

@@ -173,7 +173,10 @@ APART u64 sum_keys(void) {
   for (int i = 0; i < 1 << 14; i++) sum += ((volatile struct record *)records)[i].key;
   return sum;
 }
-int main(void) { for (int i = 0; i < 1 << 14; i++) records[i].key = i; for (int i = 0; i < 2000; i++) sink = sum_keys(); }
+int main(void) {
+  for (int i = 0; i < 1 << 14; i++) records[i].key = i;
+  for (int i = 0; i < 2000; i++) sink = sum_keys();
+}
 """,
         "sum_keys",
     ),
@@ -181,7 +184,9 @@ int main(void) { for (int i = 0; i < 1 << 14; i++) records[i].key = i; for (int 
         """
 APART u64 digest(long n) {
   u64 a = 1, b = 2, c = 3;
-  for (long i = 0; i < n; i++) { «a = next(a); b = next(b); c = next(c);|a = next(c) ^ i; b = next(a) ^ i; c = next(b);» }
+  for (long i = 0; i < n; i++) {
+    «a = next(a); b = next(b); c = next(c);|a = next(c) ^ i; b = next(a) ^ i; c = next(b);»
+  }
   return a + b + c;
 }
 int main(void) { sink = digest(15000000); }
@@ -218,7 +223,8 @@ int main(void) { sink = bucket_sum(15000000, buckets); }
         """
 APART double norm(long n) {
   double x = 2;
-  for (long i = 0; i < n; i++) __asm__(«"mulsd %1, %0; maxsd %1, %0"|"sqrtsd %0, %0; maxsd %1, %0"» : "+x"(x) : "x"(0.75));
+  for (long i = 0; i < n; i++)
+    __asm__(«"mulsd %1, %0; maxsd %1, %0"|"sqrtsd %0, %0; maxsd %1, %0"» : "+x"(x) : "x"(0.75));
   return x;
 }
 int main(void) { sink = norm(15000000); }
@@ -229,7 +235,10 @@ int main(void) { sink = norm(15000000); }
         """
 static _Atomic u64 published;
 APART void publish(long n) {
-  for (long i = 0; i < n; i++) { atomic_store_explicit(&published, i, memory_order_relaxed); «sink = i;|__builtin_ia32_mfence();» }
+  for (long i = 0; i < n; i++) {
+    atomic_store_explicit(&published, i, memory_order_relaxed);
+    «sink = i;|__builtin_ia32_mfence();»
+  }
 }
 int main(void) { sink = other_work(10000000); publish(3000000); }
 """,

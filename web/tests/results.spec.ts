@@ -79,6 +79,19 @@ test("a URL that makes no sense still shows the report", async ({ page, folder }
   await expect(page.getByRole("application")).toBeVisible();
 });
 
+test("a slowdown that only time shows says what it rests on, and where the time went", async ({ page, folder }) => {
+  const source = (pause: number) =>
+    `#include <unistd.h>\n__attribute__((noinline)) int back_off(void) { return usleep(${pause}) + 1; }\n` +
+    "int main(void) { return back_off() - 1; }\n";
+  folder.write({ "fast.c": source(10000), "slow.c": source(90000) });
+  for (const name of ["fast", "slow"]) folder.run("cc", ["-O1", "-g", "-o", name, `${name}.c`]);
+  await page.goto(folder.report(["compare", "--exec", "./fast", "./slow"], 1));
+  await expect(page.getByText("but the counts disagree")).toBeVisible();
+  await page.getByRole("link", { name: /back_off.*waiting/ }).click();
+  await expect(page.locator(".why")).toContainText(/Time rose .* from back_off .*slow\.c:2 \(waiting\)/);
+  await expectAccessible(page);
+});
+
 test("timings show every run of both sides", async ({ page, folder }) => {
   folder.run(PROGRAM, [
     "compare",
