@@ -2,7 +2,7 @@
 PYTHON ?= /usr/bin/python3
 INSTALL_PACKAGES ?= scripts/install-packages.sh
 
-.PHONY: all setup demo package test
+.PHONY: all setup demo package test golden
 
 all:
 	cmake --preset default $(CMAKE_FLAGS)
@@ -30,3 +30,6 @@ test:
 	$(PYTHON) -m pytest --numprocesses auto
 	scripts/install-web-tools.sh
 	npm --prefix web test
+
+golden: all
+	$(PYTHON) -m pytest tests/golden --write-golden

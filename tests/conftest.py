@@ -10,6 +10,10 @@ from support.github import GitHub
 from support.repository import Repository, standard_files
 
 
+def pytest_addoption(parser):
+    parser.addoption("--write-golden", action="store_true", help="Write tests/golden again, in place of checking it.")
+
+
 @pytest.fixture
 def whyslow(tmp_path):
     """The program, run in the test's own folder, with a cache of its own."""

@@ -34,7 +34,7 @@ def test_renames(whyslow, tmp_path, compiler):
         assert first["name"].endswith("validate"), tool
         assert sum(row["delta"] for row in report["rows"]) == report["delta"]
         assert all(row["reason"] for row in report["rows"])
-        assert movement(others) < 0.1 * first["delta"] or tool != "whyslow"
+        assert movement(others) < (0.01 if tool == "whyslow" else 0.02) * first["delta"], tool
         backwards = whyslow.json("diff", *reversed(profiles))["rows"]
         assert sorted((r["base"], r["candidate"]) for r in report["rows"]) == sorted(
             (r["candidate"], r["base"]) for r in backwards
