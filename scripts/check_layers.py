@@ -1,38 +1,61 @@
 #!/usr/bin/python3
-"""Checks that a folder of src/ includes only from the rows above its own.
+"""Checks that each part of src/ includes only what it may import.
 
-The rows are read from the table in docs/architecture.md, so that the page cannot go stale.
+The parts and their imports are read from the table in docs/architecture.md, so that the page cannot go stale.
 """
 
 import re
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 PRINTS_OR_EXITS = re.compile(r"std::(cout|cerr|exit)\b|fmt::print\b|\bf?printf\(")
+NAME = re.compile(r"`([\w/]+)`")
 
 
-def rows_by_folder(page: Path) -> dict[str, int]:
-    rows = re.findall(r"^\| (\d+) \| `(\w+)` \|", page.read_text(), re.MULTILINE)
-    return {folder: int(row) for row, folder in rows}
+def named_imports(page: Path) -> dict[str, set[str]]:
+    rows = re.findall(r"^\| (`[^|]+`) \|[^|]*\|([^|]*)\|$", page.read_text(), re.MULTILINE)
+    return {part: set(NAME.findall(imports)) for parts, imports in rows for part in NAME.findall(parts)}
+
+
+def allowed_imports(named: dict[str, set[str]]) -> dict[str, set[str]]:
+    """An import brings along what it imports itself."""
+    allowed: dict[str, set[str]] = {}
+    for part in TopologicalSorter(named).static_order():
+        allowed[part] = {part, "base"}.union(*(allowed[other] for other in named[part]))
+    return allowed
+
+
+def part_of(path: str, parts: dict[str, set[str]]) -> str | None:
+    """The longest name that is the file itself, without its ending, or a folder above it."""
+    stem = Path(path).with_suffix("")
+    return next((str(name) for name in (stem, *stem.parents) if str(name) in parts), None)
 
 
 def problems(root: Path) -> Iterator[str]:
-    rows = rows_by_folder(root / "docs/architecture.md")
+    try:
+        allowed = allowed_imports(named_imports(root / "docs/architecture.md"))
+    except (CycleError, KeyError) as error:
+        yield f"docs/architecture.md: the imports go in a circle, or name a part that has no row: {error}"
+        return
     for file in sorted([*root.glob("src/*/**/*.h"), *root.glob("src/*/**/*.cpp")]):
         name = file.relative_to(root)
-        folder = name.parts[1]
-        if folder not in rows:
-            yield f"{name}: docs/architecture.md gives `{folder}` no row"
+        part = part_of(str(file.relative_to(root / "src")), allowed)
+        if part is None:
+            yield f"{name}: docs/architecture.md gives `{name.parts[1]}` no row"
             continue
+        is_test = file.name.endswith("_test.cpp")
+        # A test may go through the front door of its folder.
+        may = allowed[part] | (allowed.get(name.parts[1], set()) if is_test else set())
         for number, line in enumerate(file.read_text().splitlines(), 1):
-            include = re.match(r'#include "([^/"]+)/', line)
-            other = include[1] if include else folder
-            if other != folder and other != "tests" and rows.get(other, sys.maxsize) >= rows[folder]:
-                yield f"{name}:{number}: `{folder}` may not depend on `{other}`"
-            if other == "tests" and not file.name.endswith("_test.cpp"):
-                yield f"{name}:{number}: only tests may include from tests/"
-            if folder != "cli" and PRINTS_OR_EXITS.search(line):
+            include = re.match(r'#include "([^"]+/[^"]+)"', line)
+            if include and include[1].startswith("tests/"):
+                if not is_test:
+                    yield f"{name}:{number}: only tests may include from tests/"
+            elif include and (other := part_of(include[1], allowed)) not in may:
+                yield f"{name}:{number}: `{part}` may not depend on `{other or include[1]}`"
+            if part != "cli" and PRINTS_OR_EXITS.search(line):
                 yield f"{name}:{number}: only `cli` prints or exits"
 
 

@@ -1,4 +1,4 @@
-# In the order of the layers in docs/architecture.md.
+# Each links what docs/architecture.md lets it import.
 whyslow_folder(base fmt::fmt Boost::headers)
 target_compile_definitions(whyslow_base PRIVATE WHYSLOW_VERSION="${PROJECT_VERSION}")
 
@@ -20,15 +20,17 @@ whyslow_folder(symbols whyslow_sys whyslow_profile whyslow_names PkgConfig::elfu
 whyslow_folder(formats whyslow_symbols PkgConfig::re2 simdjson::simdjson)
 target_include_directories(whyslow_formats SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
 
-whyslow_folder(analysis whyslow_profile)
+whyslow_folder(runtimes whyslow_profile)
 
-whyslow_folder(measure whyslow_symbols whyslow_formats whyslow_analysis)
+whyslow_folder(analysis whyslow_runtimes)
+
+whyslow_folder(measure whyslow_symbols whyslow_formats whyslow_runtimes)
 include(${PROJECT_SOURCE_DIR}/cmake/SyscallNames.cmake)
 whyslow_write_syscall_names(${CMAKE_CURRENT_BINARY_DIR}/generated)
 # For protocol.h, the one file of the engine that is MIT and shared.
 target_include_directories(whyslow_measure PUBLIC ${PROJECT_SOURCE_DIR}/engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-add_executable(whyslow-stopwatch measure/stopwatch/main.cpp)
+add_executable(whyslow-stopwatch measure/time/stopwatch/main.cpp)
 set_target_properties(whyslow-stopwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/whyslow)
 # It must stay small whatever the user's flags, since its children's peak memory starts at its own.
 target_compile_options(whyslow-stopwatch PRIVATE -fno-exceptions -fno-sanitize=all)
@@ -44,25 +46,31 @@ whyslow_folder(git whyslow_sys)
 
 whyslow_folder(http whyslow_sys PkgConfig::microhttpd PkgConfig::curl)
 
-whyslow_folder(github whyslow_http nlohmann_json::nlohmann_json PkgConfig::re2 PkgConfig::crypto)
+whyslow_folder(forge whyslow_http nlohmann_json::nlohmann_json PkgConfig::re2 PkgConfig::crypto)
 
-whyslow_folder(diff whyslow_analysis whyslow_formats)
+whyslow_folder(diff whyslow_analysis whyslow_symbols PkgConfig::re2)
 
-whyslow_folder(results whyslow_diff whyslow_stats)
+whyslow_folder(results whyslow_diff whyslow_formats whyslow_stats)
 
 whyslow_folder(verdict whyslow_results)
 
 whyslow_folder(config whyslow_measure whyslow_results tomlplusplus::tomlplusplus)
 
-whyslow_folder(history whyslow_verdict PkgConfig::sqlite nlohmann_json::nlohmann_json)
+whyslow_folder(store whyslow_verdict PkgConfig::sqlite nlohmann_json::nlohmann_json)
 
-whyslow_folder(report whyslow_pages whyslow_verdict nlohmann_json::nlohmann_json)
+whyslow_folder(report whyslow_pages whyslow_verdict PkgConfig::crypto nlohmann_json::nlohmann_json)
 
-whyslow_folder(workflows whyslow_config whyslow_report whyslow_git whyslow_github)
+whyslow_folder(checkout whyslow_config whyslow_git)
 
-whyslow_folder(tracking whyslow_workflows whyslow_history)
+whyslow_folder(run whyslow_checkout)
 
-whyslow_folder(server whyslow_tracking whyslow_http)
+whyslow_folder(suite whyslow_run whyslow_verdict)
+
+whyslow_folder(archive whyslow_report)
+
+whyslow_folder(commands whyslow_suite whyslow_archive whyslow_forge whyslow_store)
+
+whyslow_folder(server whyslow_commands whyslow_http)
 
 whyslow_folder(bot whyslow_server)
 
@@ -72,6 +80,6 @@ target_link_libraries(whyslow PRIVATE whyslow_cli)
 install(TARGETS whyslow)
 
 # These folders mostly wait for other programs. Light optimisation halves the time to compile them.
-foreach(folder git http github config workflows tracking bot cli)
+foreach(folder git http forge config checkout run suite archive commands bot cli)
   target_compile_options(whyslow_${folder} PRIVATE $<$<CONFIG:Release>:-Og> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endforeach()

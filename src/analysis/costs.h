@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/library_code.h"
 #include "profile/profile.h"
+#include "runtimes/library_code.h"
 
 namespace whyslow::analysis {
 
@@ -38,7 +38,7 @@ class Costs {
 
   const profile::Profile& profile() const { return profile_; }
   profile::EventId event() const { return event_; }
-  const LibraryCode& library() const { return library_; }
+  const runtimes::LibraryCode& library() const { return library_; }
   int64_t total() const { return profile_.totals[event_]; }
   bool blames_callers() const { return !blames_.empty(); }
   Blame blame(profile::StackId stack) const;
@@ -61,7 +61,7 @@ class Costs {
 
   const profile::Profile& profile_;
   profile::EventId event_;
-  LibraryCode library_;
+  runtimes::LibraryCode library_;
   IdVector<profile::StackId, Blame> blames_;
   FunctionCosts self_;
   FunctionCosts calls_;

@@ -22,7 +22,7 @@ Row row_of_function(const Profile& profile, FunctionId id) {
   return {.name = profile.name(id),
           .symbol = profile.text(function.symbol),
           .object = profile.object_path(id),
-          .file = relative_path(profile, profile.text(function.file)),
+          .file = runtimes::relative_path(profile, profile.text(function.file)),
           .line = function.line};
 }
 
@@ -58,7 +58,7 @@ std::vector<Row> rows_by_line(const Costs& costs) {
         index.try_emplace({profile.functions[place.function].name, place.file, place.line}, rows.size());
     if (added) {
       rows.push_back(row_of_function(profile, place.function));
-      rows.back().file = relative_path(profile, profile.text(place.file));
+      rows.back().file = runtimes::relative_path(profile, profile.text(place.file));
       rows.back().line = place.line;
     }
     add_to(rows[entry->second].self, line.cost);

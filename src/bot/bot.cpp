@@ -8,11 +8,11 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "bot/courier.h"
+#include "bot/outbox_sender.h"
 #include "bot/pages.h"
 #include "bot/webhook.h"
-#include "github/environment.h"
-#include "github/value.h"
+#include "forge/github/environment.h"
+#include "forge/github/value.h"
 
 namespace whyslow::bot {
 namespace {
@@ -175,11 +175,11 @@ class Bot::Parts {
   Settings settings_;
   Log log_;
   SharedQueue queue_;
-  Access access_;
+  ForgeAuth access_;
   sys::Fd lock_;
   std::optional<Sandbox> sandbox_;
   std::optional<Worker> worker_;
-  std::optional<Courier> courier_;
+  std::optional<OutboxSender> courier_;
   Bell bell_;
   Webhook webhook_{settings_, queue_, log_, [this] { bell_.ring(); }};
   std::atomic<bool> is_worker_stuck_ = false;

@@ -4,7 +4,7 @@
 
 #include "base/commit_id.h"
 #include "base/letter_case.h"
-#include "github/credentials.h"
+#include "forge/github/credentials.h"
 
 namespace whyslow::bot {
 namespace {
@@ -22,7 +22,7 @@ bool is_maintainer(const Value& writing) {
   return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR";
 }
 
-PullState checked_pull(const Value& body, const Served& served) {
+PullState checked_pull(const Value& body, const RepositoryConfig& served) {
   PullState state = PullState::from(body["pull_request"], served);
   require_field(state.pull.number > 0, "pull_request.number");
   require_field(is_commit_id(state.pull.head), "pull_request.head.sha");
@@ -40,7 +40,7 @@ What read_push(const Value& body) {
   return Pushed{branch, commit};
 }
 
-What read_pull_request(const Value& body, const Served& served) {
+What read_pull_request(const Value& body, const RepositoryConfig& served) {
   const std::string action = body["action"].text();
   PullChanged changed{checked_pull(body, served), action == "opened" || action == "reopened" ||
                                                       action == "synchronize" ||
@@ -50,7 +50,7 @@ What read_pull_request(const Value& body, const Served& served) {
   return changed;
 }
 
-What read_review(const Value& body, const Served& served) {
+What read_review(const Value& body, const RepositoryConfig& served) {
   const Value review = body["review"];
   require_field(review.is_object(), "review");
   PullState state = checked_pull(body, served);
@@ -80,7 +80,7 @@ What read_comment(const Value& body) {
 
 }  // namespace
 
-PullState PullState::from(const Value& value, const Served& served) {
+PullState PullState::from(const Value& value, const RepositoryConfig& served) {
   PullState state{.pull = github::PullRequest::from(value), .updated_at = value["updated_at"].time()};
   state.is_fork = !equal_ignoring_case(state.pull.head_repository, served.name);
   state.is_labelled = state.pull.has_label(served.accept_label);
@@ -96,7 +96,7 @@ Event read_event(std::string_view name, std::string_view body, const Settings& s
     return {nullptr, Ignored{"not an event that the bot acts on"}};
   const std::string repository = value["repository"]["full_name"].text();
   require_field(!repository.empty(), "repository.full_name");
-  const Served* served = settings.find(repository);
+  const RepositoryConfig* served = settings.find(repository);
   if (served == nullptr) return {nullptr, Ignored{"this repository is not in the bot's configuration"}};
   if (name == "push") return {served, read_push(value)};
   if (name == "issue_comment") return {served, read_comment(value)};

@@ -5,7 +5,7 @@
 
 #include "bot/commands.h"
 #include "bot/settings.h"
-#include "github/repository.h"
+#include "forge/github/repository.h"
 
 // What a webhook's body means to the bot.
 namespace whyslow::bot {
@@ -27,7 +27,7 @@ struct PullState {
   int64_t updated_at = 0;     // By GitHub's clock, in seconds.
   std::string previous_head;  // If this event moved it.
 
-  static PullState from(const github::Value& value, const Served& served);
+  static PullState from(const github::Value& value, const RepositoryConfig& served);
 };
 
 struct PullChanged {
@@ -50,7 +50,7 @@ struct Commanded {
 };
 
 struct Event {
-  const Served* served = nullptr;  // Null only if it is ignored.
+  const RepositoryConfig* served = nullptr;  // Null only if it is ignored.
   std::variant<Ignored, Pushed, PullChanged, Approved, Commanded> what;
 };
 

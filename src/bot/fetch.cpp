@@ -31,7 +31,7 @@ void make_repository(const sys::Path& folder, bool bare, const std::vector<sys::
 }
 
 // The token is in git's environment alone: not in its arguments, which anyone can list, nor in any file.
-sys::Environment credentials_for(const Served& served, Access& access) {
+sys::Environment credentials_for(const RepositoryConfig& served, ForgeAuth& access) {
   if (http::origin_of(served.clone_url).empty()) return {};
   try {
     return {{"GIT_CONFIG_COUNT", "1"},
@@ -42,7 +42,7 @@ sys::Environment credentials_for(const Served& served, Access& access) {
   }
 }
 
-sys::Captured fetch_into(const sys::Path& folder, const Served& served, const sys::Environment& credentials,
+sys::Captured fetch_into(const sys::Path& folder, const RepositoryConfig& served, const sys::Environment& credentials,
                          const std::string& refspec) {
   const git::Git git(
       folder,
@@ -55,7 +55,7 @@ sys::Captured fetch_into(const sys::Path& folder, const Served& served, const sy
 
 }  // namespace
 
-Fetched fetch_for(const Job& job, const Served& served, const Settings& settings, Access& access,
+Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings& settings, ForgeAuth& access,
                   const sys::Path& folder) {
   Fetched fetched{.mirror = settings.work_folder / "mirrors" / (served.name + ".git"),
                   .sources = folder / "sources.git"};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bot/access.h"
+#include "bot/forge_auth.h"
 #include "bot/job.h"
 
 namespace whyslow::bot {
@@ -9,8 +9,8 @@ namespace whyslow::bot {
 class Unreachable : public Error {
  public:
   explicit Unreachable(const std::string& detail)
-      : Error(Kind::kMeasurement, "the repository cannot be fetched", "Check clone_url, and that the bot may read it.",
-              detail) {}
+      : Error(ErrorCode::kNotMeasured, "the repository cannot be fetched",
+              "Check clone_url, and that the bot may read it.", detail) {}
 };
 
 struct Fetched {
@@ -23,7 +23,7 @@ struct Fetched {
 
 // Brings the mirror up to date, and makes `folder`/repo a repository that has the job's commits, with no files checked
 // out. A commit that is gone is a measurement error.
-Fetched fetch_for(const Job& job, const Served& served, const Settings& settings, Access& access,
+Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings& settings, ForgeAuth& access,
                   const sys::Path& folder);
 
 }  // namespace whyslow::bot

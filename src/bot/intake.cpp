@@ -7,8 +7,8 @@
 
 #include "base/commit_id.h"
 #include "bot/reports.h"
-#include "github/credentials.h"
-#include "report/markdown.h"
+#include "forge/github/credentials.h"
+#include "report/markdown/markdown.h"
 
 namespace whyslow::bot {
 namespace {
@@ -37,7 +37,7 @@ std::optional<KnownPull> known_pull(const Queue& queue, const std::string& repos
 
 class Intake {
  public:
-  Intake(Queue& queue, const Served& served) : queue_(queue), served_(served) {}
+  Intake(Queue& queue, const RepositoryConfig& served) : queue_(queue), served_(served) {}
 
   std::string_view operator()(const Ignored& ignored) const { return ignored.why; }
 
@@ -91,7 +91,7 @@ class Intake {
     }
     if (said.command.verb == Command::Verb::kAccept) return accept(said);
     // The event does not say which commit the pull request is at.
-    queue_.add_errand({.kind = Errand::Kind::kCommand,
+    queue_.add_errand({.kind = OutboxItem::Kind::kCommand,
                        .repository = served_.name,
                        .pull = said.pull,
                        .subject = said.comment,
@@ -100,7 +100,7 @@ class Intake {
     return "command taken";
   }
 
-  void command(const Errand& errand, const github::Value& pull, double reading_seconds) {
+  void command(const OutboxItem& errand, const github::Value& pull, double reading_seconds) {
     const Command command = *find_command(errand.text);
     const PullState state = PullState::from(pull, served_);
     const auto known = known_pull(queue_, served_.name, errand.pull);
@@ -214,7 +214,7 @@ class Intake {
   }
 
   void reply(int64_t pull, int64_t comment, std::string_view text) {
-    queue_.add_errand({.kind = Errand::Kind::kReply,
+    queue_.add_errand({.kind = OutboxItem::Kind::kReply,
                        .repository = served_.name,
                        .pull = pull,
                        .subject = comment,
@@ -222,7 +222,7 @@ class Intake {
   }
 
   Queue& queue_;
-  const Served& served_;
+  const RepositoryConfig& served_;
 };
 
 }  // namespace
@@ -236,12 +236,12 @@ std::string_view take_event(Queue& queue, const Event& event) {
   return std::visit(Intake(queue, *event.served), event.what);
 }
 
-void take_command(Queue& queue, const Errand& errand, const github::Value& pull, const Served& served,
+void take_command(Queue& queue, const OutboxItem& errand, const github::Value& pull, const RepositoryConfig& served,
                   double reading_seconds) {
   Intake(queue, served).command(errand, pull, reading_seconds);
 }
 
-std::string acceptance_of(const Queue& queue, const Job& job, const Served& served) {
+std::string acceptance_of(const Queue& queue, const Job& job, const RepositoryConfig& served) {
   const auto known = known_pull(queue, job.repository, job.pull);
   if (known && known->accepted_head == job.head) return "Accepted by " + report::md::code(known->accepted_by) + ".";
   return known && known->is_labelled ? "Accepted with the label " + report::md::code(served.accept_label) + "." : "";

@@ -13,10 +13,10 @@ bool store_delivery(Queue& queue, const std::string& id);
 // Returns what became of it, for the webhook's answer.
 std::string_view take_event(Queue& queue, const Event& event);
 // A maintainer's `bench` or `profile`. `pull` is what GitHub says of the pull request now.
-void take_command(Queue& queue, const Errand& errand, const github::Value& pull, const Served& served,
+void take_command(Queue& queue, const OutboxItem& errand, const github::Value& pull, const RepositoryConfig& served,
                   double reading_seconds);
 
 // As Markdown: how the regressions at the job's commit were accepted. Empty if they were not.
-std::string acceptance_of(const Queue& queue, const Job& job, const Served& served);
+std::string acceptance_of(const Queue& queue, const Job& job, const RepositoryConfig& served);
 
 }  // namespace whyslow::bot

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "bot/usage.h"
+#include "bot/resource_usage.h"
 
 namespace whyslow::bot {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/encodings.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "report/json.h"
+#include "report/json/json.h"
 
 namespace whyslow::bot {
 namespace {

@@ -14,7 +14,7 @@ Enum named(const auto& names, const std::string& name) {
 }
 
 // Of `SELECT * FROM bot_jobs`.
-std::vector<Job> jobs_in(history::Statement rows) {
+std::vector<Job> jobs_in(store::Statement rows) {
   std::vector<Job> jobs;
   while (rows.next()) {
     jobs.push_back({.id = rows.integer(0),
@@ -141,7 +141,7 @@ void Queue::end(const Job& job, const Outcome& outcome) {
 }
 
 void Queue::report_again(const Job& job) {
-  add_errand({.kind = Errand::Kind::kReport, .repository = job.repository, .pull = job.pull, .subject = job.id});
+  add_errand({.kind = OutboxItem::Kind::kReport, .repository = job.repository, .pull = job.pull, .subject = job.id});
 }
 
 std::optional<JobReport> Queue::report_of(int64_t job, bool accepted) const {
@@ -152,7 +152,7 @@ std::optional<JobReport> Queue::report_of(int64_t job, bool accepted) const {
 }
 
 void Queue::save_log(int64_t job, std::string_view log) {
-  database_.execute("INSERT OR REPLACE INTO bot_logs SELECT id, ? FROM bot_jobs WHERE id = ?", history::Blob{log}, job);
+  database_.execute("INSERT OR REPLACE INTO bot_logs SELECT id, ? FROM bot_jobs WHERE id = ?", store::Blob{log}, job);
 }
 
 std::string Queue::log_of(int64_t job) const {
@@ -161,7 +161,7 @@ std::string Queue::log_of(int64_t job) const {
 }
 
 // It takes the place of an earlier one on the same subject. If that is under way, its removal misses the new id.
-void Queue::add_errand(const Errand& errand) {
+void Queue::add_errand(const OutboxItem& errand) {
   const std::string_view kind = kErrandKinds.at(static_cast<size_t>(errand.kind));
   database_.execute("DELETE FROM bot_errands WHERE subject = ? AND kind = ? AND repository = ? AND pull = ?",
                     errand.subject, kind, errand.repository, errand.pull);
@@ -171,25 +171,25 @@ void Queue::add_errand(const Errand& errand) {
 }
 
 // Results and commands go before a backlog of pending statuses.
-std::optional<Errand> Queue::next_errand() const {
+std::optional<OutboxItem> Queue::next_errand() const {
   auto row = database_.query(
       "SELECT e.id, e.kind, e.repository, e.pull, subject, text, said_at, failures FROM bot_errands e "
       "LEFT JOIN bot_jobs j ON e.kind = 'report' AND j.id = subject WHERE e.not_before <= ? "
       "ORDER BY coalesce(j.state, '') IN ('waiting', 'queued', 'cancelled'), e.id LIMIT 1",
       seconds_now());
   if (!row.next()) return std::nullopt;
-  return Errand{row.integer(0), named<Errand::Kind>(kErrandKinds, row.text(1)),
-                row.text(2),    row.integer(3),
-                row.integer(4), row.text(5),
-                row.integer(6), row.integer(7)};
+  return OutboxItem{row.integer(0), named<OutboxItem::Kind>(kErrandKinds, row.text(1)),
+                    row.text(2),    row.integer(3),
+                    row.integer(4), row.text(5),
+                    row.integer(6), row.integer(7)};
 }
 
-void Queue::postpone(const Errand& errand, int64_t delay) {
+void Queue::postpone(const OutboxItem& errand, int64_t delay) {
   database_.execute("UPDATE bot_errands SET failures = failures + 1, not_before = ? WHERE id = ?",
                     seconds_now() + delay, errand.id);
 }
 
-void Queue::remove(const Errand& errand) { database_.execute("DELETE FROM bot_errands WHERE id = ?", errand.id); }
+void Queue::remove(const OutboxItem& errand) { database_.execute("DELETE FROM bot_errands WHERE id = ?", errand.id); }
 
 int64_t Queue::count_errands() const { return *database_.integer("SELECT count(*) FROM bot_errands"); }
 

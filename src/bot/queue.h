@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "bot/job.h"
-#include "history/database.h"
+#include "store/database.h"
 
 namespace whyslow::bot {
 
 int64_t seconds_now();
 
 // Something to do at GitHub.
-struct Errand {
+struct OutboxItem {
   enum class Kind { kReport, kReply, kCommand };  // Of a job; to a comment; from a comment.
 
   int64_t id = 0;
@@ -30,9 +30,9 @@ struct Errand {
 // transaction, so a crash can only cause something to be said again.
 class Queue {
  public:
-  explicit Queue(history::Database& database) : database_(database) {}
+  explicit Queue(store::Database& database) : database_(database) {}
 
-  history::Database& database() const { return database_; }
+  store::Database& database() const { return database_; }
 
   void add(const Job& job);
   std::optional<Job> find(int64_t id) const;
@@ -59,22 +59,22 @@ class Queue {
   void save_log(int64_t job, std::string_view log);
   std::string log_of(int64_t job) const;
 
-  void add_errand(const Errand& errand);
-  std::optional<Errand> next_errand() const;
-  void postpone(const Errand& errand, int64_t delay);
-  void remove(const Errand& errand);
+  void add_errand(const OutboxItem& errand);
+  std::optional<OutboxItem> next_errand() const;
+  void postpone(const OutboxItem& errand, int64_t delay);
+  void remove(const OutboxItem& errand);
   int64_t count_errands() const;
 
   void prune(uint64_t kept_jobs);
 
  private:
-  history::Database& database_;
+  store::Database& database_;
 };
 
 // The one connection that the bot's threads share. They wait their turn here, which is quicker than SQLite's polling.
 class SharedQueue {
  public:
-  explicit SharedQueue(const sys::Path& file) : database_(file, history::Database::Open::kOrCreate) {}
+  explicit SharedQueue(const sys::Path& file) : database_(file, store::Database::Open::kOrCreate) {}
 
   template <class Work>
   auto read(Work work) {
@@ -86,7 +86,7 @@ class SharedQueue {
   template <class Work>
   void write(Work work) {
     const std::scoped_lock lock(mutex_);
-    history::Transaction transaction(database_);
+    store::Transaction transaction(database_);
     Queue queue(database_);
     work(queue);
     transaction.commit();
@@ -94,7 +94,7 @@ class SharedQueue {
 
  private:
   std::mutex mutex_;
-  history::Database database_;
+  store::Database database_;
 };
 
 }  // namespace whyslow::bot

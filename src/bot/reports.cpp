@@ -5,13 +5,13 @@
 #include <set>
 
 #include "analysis/table.h"
+#include "archive/saved_results.h"
 #include "base/commit_id.h"
-#include "formats/native.h"
+#include "commands/publish/status.h"
+#include "formats/native/native.h"
 #include "formats/read.h"
 #include "report/results_report.h"
 #include "report/table_report.h"
-#include "workflows/gate.h"
-#include "workflows/saved_results.h"
 
 namespace whyslow::bot {
 namespace {
@@ -27,7 +27,7 @@ std::string hot_functions(const results::Results& results, const sys::Path& fold
   std::string text;
   for (const results::Result& result : results.results) {
     const std::string& name = result.candidate_profile;
-    if (name.empty() || seen.size() == kMostProfiles || !workflows::is_plain_file(folder, name) ||
+    if (name.empty() || seen.size() == kMostProfiles || !archive::is_plain_file(folder, name) ||
         !seen.insert(name).second)
       continue;
     const std::string bytes = sys::read_file(folder / name);
@@ -91,7 +91,7 @@ Outcome measured_outcome(const Job& job, const results::Results& results, const 
     options.notice = hot_functions(results, folder);
   }
   const auto report = [&](bool accepted) {
-    const github::Status status = workflows::status_of(results, accepted, "", "");
+    const github::Status status = commands::status_of(results, accepted, "", "");
     if (accepted) options.accepted = kAcceptanceLine.substr(1, kAcceptanceLine.size() - 2);
     return JobReport{status.state, status.description, job.pull == 0 ? "" : report::render_markdown(results, options)};
   };

@@ -48,7 +48,8 @@ bool is_within(const sys::Path& path, const sys::Path& folder) {
 
 void check_secrets_are_hidden(const Settings& settings) {
   std::vector<sys::Path> visible(kSystemPaths.begin(), kSystemPaths.end());
-  for (const Served& served : settings.repositories) std::ranges::copy(served.read_only, std::back_inserter(visible));
+  for (const RepositoryConfig& served : settings.repositories)
+    std::ranges::copy(served.read_only, std::back_inserter(visible));
   for (const sys::Path& secret :
        {settings.database, settings.work_folder, settings.app_key, settings.file, sys::Path("/proc")}) {
     for (const sys::Path& folder : visible) {
@@ -95,7 +96,7 @@ std::string Sandbox::program() const {
 
 sys::Path Sandbox::inside(const sys::Path& folder) const { return why_unavailable_.empty() ? "/job" : folder; }
 
-sys::Command Sandbox::command_for(const Confined& confined) const {
+sys::Command Sandbox::command_for(const SandboxSpec& confined) const {
   const sys::Path root = inside(confined.folder);
   // Bubblewrap's own environment shows in the sandbox's /proc, so it gets the job's and no other.
   sys::Command command{.cwd = confined.folder / "repo", .env = confined.env};
@@ -146,7 +147,7 @@ sys::Command Sandbox::command_for(const Confined& confined) const {
   return command;
 }
 
-Ending Sandbox::run(const Confined& confined, JobLog& log, const std::function<bool()>& goes_on) const {
+Ending Sandbox::run(const SandboxSpec& confined, JobLog& log, const std::function<bool()>& goes_on) const {
   constexpr sys::Seconds kLookEvery{0.25};
   sys::Pipe output = sys::make_pipe();
   sys::Command command = command_for(confined);

@@ -12,7 +12,7 @@
 namespace whyslow::bot {
 
 // One program, with a folder of its own to write in.
-struct Confined {
+struct SandboxSpec {
   std::vector<std::string> argv;
   sys::Path folder;  // Holds the writable `repo`, `home`, `tmp` and `out`, and the read-only `in`.
   std::vector<sys::Path> read_only;
@@ -41,10 +41,10 @@ class Sandbox {
   sys::Path inside(const sys::Path& folder) const;
 
   // `goes_on` is asked several times a second. Nothing that the program started outlives this call.
-  Ending run(const Confined& confined, JobLog& log, const std::function<bool()>& goes_on) const;
+  Ending run(const SandboxSpec& confined, JobLog& log, const std::function<bool()>& goes_on) const;
 
  private:
-  sys::Command command_for(const Confined& confined) const;
+  sys::Command command_for(const SandboxSpec& confined) const;
 
   Limits limits_;
   sys::Path own_program_;

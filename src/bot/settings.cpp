@@ -8,11 +8,11 @@
 #include "base/letter_case.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "commands/publish/status.h"
 #include "config/read_keys.h"
 #include "config/section.h"
-#include "github/environment.h"
-#include "github/repository.h"
-#include "workflows/gate.h"
+#include "forge/github/environment.h"
+#include "forge/github/repository.h"
 
 namespace whyslow::bot {
 namespace {
@@ -45,17 +45,17 @@ void check_measures(const std::string& list) {
   for (const std::string_view name : split(list, ',')) config::parse_measure(trim(name));
 }
 
-Served with_defaults(const std::string& name, const Settings& settings) {
+RepositoryConfig with_defaults(const std::string& name, const Settings& settings) {
   if (!github::is_repository_name(name))
     throw input_error(fmt::format("`{}` is not a repository's name", name), "Write it as OWNER/NAME.");
   if (settings.find(name) != nullptr) throw input_error(name + " is named twice", "Name it once.");
   return {.name = name,
           .clone_url = fmt::format("{}/{}.git", settings.server_url, name),
-          .accept_label = workflows::kAcceptingLabel};
+          .accept_label = commands::kAcceptingLabel};
 }
 
-Served read_served(config::Section& section, const Settings& settings) {
-  Served served;
+RepositoryConfig read_served(config::Section& section, const Settings& settings) {
+  RepositoryConfig served;
   if (!section.text("name", [&](const std::string& name) { served = with_defaults(name, settings); }))
     throw section.error("name", "a repository needs a name", R"(Add name = "OWNER/NAME".)");
   served.clone_url = section.text("clone_url").value_or(served.clone_url);
@@ -68,7 +68,8 @@ Served read_served(config::Section& section, const Settings& settings) {
   section.text("network", [&](const std::string& text) {
     if (text != "none" && text != "branches" && text != "all")
       throw input_error(fmt::format("network cannot be `{}`", text), "Choose from: none, branches, all.");
-    if (text != "none") served.network = text == "all" ? Served::Network::kAll : Served::Network::kBranches;
+    if (text != "none")
+      served.network = text == "all" ? RepositoryConfig::Network::kAll : RepositoryConfig::Network::kBranches;
   });
   section.texts("read_only", [&](const std::string& path) {
     if (!path.starts_with('/') || !fs::exists(path))
@@ -109,9 +110,9 @@ void read_settings_file(Settings& settings) {
 
 }  // namespace
 
-const Served* Settings::find(std::string_view repository) const {
+const RepositoryConfig* Settings::find(std::string_view repository) const {
   const auto found = std::ranges::find_if(
-      repositories, [&](const Served& served) { return equal_ignoring_case(served.name, repository); });
+      repositories, [&](const RepositoryConfig& served) { return equal_ignoring_case(served.name, repository); });
   return found == repositories.end() ? nullptr : &*found;
 }
 

@@ -16,7 +16,7 @@ struct Limits {
 };
 
 // A repository that the bot serves. Nothing here comes from the repository itself.
-struct Served {
+struct RepositoryConfig {
   enum class Network { kNone, kBranches, kAll };
 
   std::string name;  // "owner/name"
@@ -46,10 +46,10 @@ struct Settings {
   uint64_t kept_jobs = 1000;
   // A fork's commit that is younger than this when a command is given may not be what the maintainer saw.
   double reading_seconds = 60;
-  std::vector<Served> repositories;
+  std::vector<RepositoryConfig> repositories;
 
   // Null unless it is served. GitHub ignores case in these names.
-  const Served* find(std::string_view repository) const;
+  const RepositoryConfig* find(std::string_view repository) const;
 };
 
 // From the environment, the file if one is named, and the names of more repositories to serve with the defaults.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "bot/intake.h"
-#include "github/value.h"
+#include "forge/github/value.h"
 
 namespace whyslow::bot {
 

@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
+#include "archive/result_folder.h"
+#include "archive/saved_results.h"
 #include "base/commit_id.h"
 #include "base/text.h"
 #include "bot/reports.h"
-#include "bot/usage.h"
+#include "bot/resource_usage.h"
+#include "commands/history/ingest.h"
+#include "commands/history/learn.h"
 #include "git/log.h"
 #include "server/dashboard.h"
-#include "tracking/archive.h"
-#include "tracking/learn.h"
-#include "workflows/result_folder.h"
-#include "workflows/saved_results.h"
 
 namespace whyslow::bot {
 namespace {
@@ -32,7 +32,8 @@ exec "$@")";
 // Something went wrong that may not go wrong again.
 class Crashed : public Error {
  public:
-  Crashed(const std::string& cause, std::string detail) : Error(Kind::kMeasurement, cause, "", std::move(detail)) {}
+  Crashed(const std::string& cause, std::string detail)
+      : Error(ErrorCode::kNotMeasured, cause, "", std::move(detail)) {}
 };
 
 std::string end_of(const JobLog& log) {
@@ -51,7 +52,7 @@ results::Results read_left_results(const Job& job, const Fetched& fetched, const
   if (size_on_disk(out, kLargestFolder) > kLargestFolder ||
       std::ranges::any_of(std::filesystem::recursive_directory_iterator(out), too_large))
     throw measurement_error("the results are too large", "Measure fewer benchmarks, or smaller ones.");
-  results::Results results = workflows::merge_folders({out}, {});
+  results::Results results = archive::merge_folders({out}).results;
   const bool compares = job.kind == JobKind::kCompare || job.kind == JobKind::kFiltered;
   if (results.candidate.commit != job.head ||
       (results.base ? results.base->commit : "") != (compares ? fetched.base : ""))
@@ -65,13 +66,13 @@ results::Results read_left_results(const Job& job, const Fetched& fetched, const
 
 }  // namespace
 
-Worker::Worker(const Settings& settings, SharedQueue& queue, Access& access, const Sandbox& sandbox, Log log)
+Worker::Worker(const Settings& settings, SharedQueue& queue, ForgeAuth& access, const Sandbox& sandbox, Log log)
     : settings_(settings),
       queue_(queue),
       access_(access),
       sandbox_(sandbox),
       log_(std::move(log)),
-      history_(settings.database, history::Database::Open::kExisting),
+      history_(settings.database, store::Database::Open::kExisting),
       folder_(settings.work_folder / "job") {}
 
 // Between jobs nothing runs, so a job that says it does was cut short.
@@ -135,14 +136,15 @@ bool Worker::is_still_wanted(const Job& job) {
   return now && !now->has_ended();
 }
 
-Confined Worker::confine(const Job& job, const Served& served, const Fetched& fetched) {
+SandboxSpec Worker::confine(const Job& job, const RepositoryConfig& served, const Fetched& fetched) {
   const sys::Path inside = sandbox_.inside(folder_);
-  Confined confined{.argv = {"sh", "-c", kJobScript, "job", job.head, served.folder, served.setup, sandbox_.program()},
-                    .folder = folder_,
-                    .read_only = served.read_only,
-                    .env = served.env,
-                    .has_network = served.network == Served::Network::kAll ||
-                                   (served.network == Served::Network::kBranches && !job.is_fork)};
+  SandboxSpec confined{
+      .argv = {"sh", "-c", kJobScript, "job", job.head, served.folder, served.setup, sandbox_.program()},
+      .folder = folder_,
+      .read_only = served.read_only,
+      .env = served.env,
+      .has_network = served.network == RepositoryConfig::Network::kAll ||
+                     (served.network == RepositoryConfig::Network::kBranches && !job.is_fork)};
   confined.read_only.insert(confined.read_only.end(), {fetched.mirror / "objects", fetched.sources / "objects"});
   std::vector<std::string>& argv = confined.argv;
   if (job.kind == JobKind::kTrack) {
@@ -150,8 +152,8 @@ Confined Worker::confine(const Job& job, const Served& served, const Fetched& fe
   } else if (job.kind == JobKind::kProfile) {
     argv.insert(argv.end(), {"run", job.head, "--measure", served.profile_measures});
   } else {
-    history::Store store(history_, job.repository);
-    sys::write_file(folder_ / "in/limits.json", tracking::learnt_limits_json(store));
+    store::Store store(history_, job.repository);
+    sys::write_file(folder_ / "in/limits.json", commands::learnt_limits_json(store));
     argv.insert(argv.end(), {"compare", fetched.base, job.head, "--annotate", "--limits", inside / "in/limits.json"});
     std::ranges::copy(served.args, std::back_inserter(argv));
   }
@@ -161,7 +163,7 @@ Confined Worker::confine(const Job& job, const Served& served, const Fetched& fe
 }
 
 void Worker::attempt(const Job& job, JobLog& log) {
-  const Served* served = settings_.find(job.repository);
+  const RepositoryConfig* served = settings_.find(job.repository);
   if (served == nullptr) return end(job, cancelled_outcome(job, "The repository is no longer served"));
   if (job.is_fork && !sandbox_.why_unavailable().empty()) {
     throw measurement_error("a fork's code runs only in the sandbox, which does not work on this machine",
@@ -195,8 +197,7 @@ void Worker::attempt(const Job& job, JobLog& log) {
   constexpr int kLastOwnStatus = 3;
   if (ending.status.signal != 0 || ending.status.code > 128)
     throw Crashed("whyslow " + ending.status.describe(), end_of(log));
-  if (ending.status.code > kLastOwnStatus ||
-      !workflows::is_plain_file(folder_ / "out", workflows::ResultFolder::kIndex))
+  if (ending.status.code > kLastOwnStatus || !archive::is_plain_file(folder_ / "out", archive::ResultFolder::kIndex))
     throw measurement_error("nothing was measured", "The end of the log says why.", end_of(log));
   keep_results(job, fetched);
 }
@@ -205,18 +206,18 @@ void Worker::attempt(const Job& job, JobLog& log) {
 void Worker::keep_results(const Job& job, const Fetched& fetched) {
   const sys::Path out = folder_ / "out";
   const results::Results results = read_left_results(job, fetched, out);
-  history::Store store(history_, job.repository);
+  store::Store store(history_, job.repository);
   std::string page = "/";
   if (job.kind == JobKind::kTrack) {
-    tracking::store_tracked_folder(store, fetched.mirror, job.head, out);
+    commands::store_tracked_folder(store, fetched.mirror, job.head, out);
     // Pushes may be measured out of order.
     const std::vector<std::string> line = git::first_parents(git::Git(fetched.mirror), fetched.tip);
     store.set_mainline({line.begin(), line.end()});
   } else {
-    const history::ComparisonLabel label{fmt::format("job-{}", job.id),
-                                         fmt::format("Pull request {} at {}", job.pull, short_id(job.head)),
-                                         fmt::format("{}/{}/pull/{}", settings_.server_url, job.repository, job.pull)};
-    page = server::comparison_page(tracking::store_comparison_folder(store, label, fetched.sources, out));
+    const store::ComparisonLabel label{fmt::format("job-{}", job.id),
+                                       fmt::format("Pull request {} at {}", job.pull, short_id(job.head)),
+                                       fmt::format("{}/{}/pull/{}", settings_.server_url, job.repository, job.pull)};
+    page = server::comparison_page(commands::store_comparison_folder(store, label, fetched.sources, out));
   }
   end(job, measured_outcome(job, results, out, page, settings_));
 }

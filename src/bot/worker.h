@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "bot/access.h"
 #include "bot/fetch.h"
+#include "bot/forge_auth.h"
 #include "bot/queue.h"
 #include "bot/sandbox.h"
 
@@ -14,7 +14,7 @@ using Log = std::function<void(std::string_view)>;
 // Runs the jobs, one at a time, so that each has the machine to itself.
 class Worker {
  public:
-  Worker(const Settings& settings, SharedQueue& queue, Access& access, const Sandbox& sandbox, Log log);
+  Worker(const Settings& settings, SharedQueue& queue, ForgeAuth& access, const Sandbox& sandbox, Log log);
 
   // False if there was nothing to do.
   bool run_next();
@@ -23,17 +23,17 @@ class Worker {
   void recover();
   void attempt(const Job& job, JobLog& log);
   void try_again(const Job& job, const Error& error);
-  Confined confine(const Job& job, const Served& served, const Fetched& fetched);
+  SandboxSpec confine(const Job& job, const RepositoryConfig& served, const Fetched& fetched);
   void keep_results(const Job& job, const Fetched& fetched);
   bool is_still_wanted(const Job& job);
   void end(const Job& job, const Outcome& outcome);
 
   const Settings& settings_;
   SharedQueue& queue_;
-  Access& access_;
+  ForgeAuth& access_;
   const Sandbox& sandbox_;
   Log log_;
-  history::Database history_;  // Its own, since storing a result takes a while.
+  store::Database history_;  // Its own, since storing a result takes a while.
   sys::Path folder_;
 };
 

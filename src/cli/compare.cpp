@@ -1,32 +1,31 @@
-#include "workflows/compare.h"
+#include "commands/compare/compare.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "archive/saved_results.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/gate_status.h"
 #include "cli/output.h"
 #include "cli/suite_flags.h"
+#include "commands/history/learn.h"
 #include "profile/events.h"
-#include "report/findings.h"
-#include "tracking/learn.h"
-#include "workflows/saved_results.h"
+#include "report/phrases/findings.h"
 
 namespace whyslow::cli {
 namespace {
 
 constexpr const char* kStrictHelp = "Exit with status 3 if any event is inconclusive, even where others give a verdict";
 
-// Unset unless the output is HTML, since a page is costly to make.
-std::function<void(std::string)> page_keeper(const Output& output, std::string& page) {
-  if (output.format() != Format::kHtml) return {};
-  return [&page](std::string made) { page = std::move(made); };
+archive::Saving saving_for(const std::string& out, const Output& output) {
+  return {.folder = out, .returns_page = output.format() == Format::kHtml};
 }
 
-Status present(const results::Results& results, const std::string& page, const Output& output) {
+Status present(const archive::Report& measured, const Output& output) {
+  const auto& [results, page] = measured;
   print_warnings(results.warnings);
   if (!output.goes_with_errors()) std::ranges::for_each(report::failures_in(results), print_error);
   if (output.format() == Format::kHtml) {
@@ -49,24 +48,20 @@ class SuiteCommand : public Command {
 
   Status run() override {
     suite_flags_.apply_to(request_);
-    request_.out = out_;
-    request_.on_page = page_keeper(output_, page_);
-
     output_.check();
     sys::catch_interrupts();
-    return present(measure(), page_, output_);
+    return present(measure(saving_for(out_, output_)), output_);
   }
 
  protected:
-  virtual results::Results measure() = 0;
+  virtual archive::Report measure(const archive::Saving& saving) = 0;
   std::string operand(size_t index) const { return index < operands_.size() ? operands_[index] : ""; }
 
-  workflows::Request request_;
+  suite::Request request_;
   std::vector<std::string> operands_;
 
  private:
   std::string out_;
-  std::string page_;
   SuiteFlags suite_flags_;
   Output output_;
 };
@@ -84,7 +79,7 @@ class Compare : public SuiteCommand {
     flags.toggle("--strict", request_.strict, kStrictHelp);
     flags.toggle("--no-recheck", no_recheck_, "Judge a change without measuring again to rule out noise");
     flags.toggle("--annotate", request_.annotate, "Also show the source, with the costs beside each line");
-    declare_home_and_machine(flags, home_);
+    declare_location_and_machine(flags, location_);
     flags.toggle("--no-history", no_history_, "Learn no limit from the history");
     flags.text("--limits", "FILE", limits_file_, "Take the learnt limits from what `history --limits` wrote");
     SuiteCommand::declare(flags);
@@ -93,9 +88,9 @@ class Compare : public SuiteCommand {
  private:
   results::LearntLimits learnt_limits() {
     if (no_history_) return {.flags = {"--no-history"}};
-    if (!limits_file_.empty()) return tracking::read_learnt_limits(limits_file_);
-    home_.config_file = request_.config_file;
-    return commands_ ? results::LearntLimits() : tracking::learn_limits(tracking::find_home(home_), request_);
+    if (!limits_file_.empty()) return commands::read_learnt_limits(limits_file_);
+    location_.config_file = request_.config_file;
+    return commands_ ? results::LearntLimits() : commands::learn_limits(commands::locate_history(location_), request_);
   }
 
   void add_limit(const std::string& text) {
@@ -106,23 +101,23 @@ class Compare : public SuiteCommand {
         *fraction, 0, "--limit", results::LimitOrigin::kWritten};
   }
 
-  results::Results measure() override {
+  archive::Report measure(const archive::Saving& saving) override {
     const bool only_time = request_.settings.measures == config::Measures{config::Measure::kTime};
     if (main_limit_)
       request_.limits[std::string(only_time ? results::kTime : profile::events::kInstructions)] = *main_limit_;
     request_.recheck = !no_recheck_;
     request_.learnt = learnt_limits();
-    if (!commands_ && !folders_) return workflows::compare_revisions(operand(0), operand(1), request_);
+    if (!commands_ && !folders_) return commands::compare_revisions(operand(0), operand(1), request_, saving);
     if (commands_ && folders_) throw input_error("--exec and --dirs exclude each other", "Give one.");
     if (operands_.size() != 2) {
       throw input_error("there must be a base and a candidate", commands_
                                                                     ? "Quote each command: --exec 'CMD A' 'CMD B'."
                                                                     : "Give both: --dirs BASE_DIR CANDIDATE_DIR.");
     }
-    if (folders_) return workflows::compare_folders(operands_[0], operands_[1], request_);
+    if (folders_) return commands::compare_folders(operands_[0], operands_[1], request_, saving);
     if (!request_.filters.empty()) throw input_error("--exec has no benchmarks to filter", "Leave --filter out.");
     if (request_.shard) throw input_error("--exec has no suite to share out", "Leave --shard out.");
-    return workflows::compare_commands(operands_[0], operands_[1], request_);
+    return commands::compare_commands(operands_[0], operands_[1], request_, saving);
   }
 
   std::optional<results::Limit> main_limit_;
@@ -131,7 +126,7 @@ class Compare : public SuiteCommand {
   bool no_recheck_ = false;
   bool no_history_ = false;
   std::string limits_file_;
-  tracking::HomeOptions home_;
+  commands::LocationOptions location_;
 };
 
 class Run : public SuiteCommand {
@@ -142,7 +137,9 @@ class Run : public SuiteCommand {
   }
 
  private:
-  results::Results measure() override { return workflows::run_revision(operand(0), request_); }
+  archive::Report measure(const archive::Saving& saving) override {
+    return commands::run_revision(operand(0), request_, saving);
+  }
 };
 
 class Report : public Command {
@@ -156,10 +153,9 @@ class Report : public Command {
 
   Status run() override {
     output_.check();
-    std::string page;
-    results::Results results = workflows::merge_folders(folders_, out_, page_keeper(output_, page));
-    results.strict |= strict_;
-    return present(results, page, output_);
+    archive::Report merged = archive::merge_folders(folders_, saving_for(out_, output_));
+    merged.results.strict |= strict_;
+    return present(merged, output_);
   }
 
  private:

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "base/text.h"
-#include "cli/usage.h"
+#include "cli/help.h"
 
 namespace whyslow::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include <array>
 #include <future>
 
+#include "archive/pages.h"
 #include "base/numbers.h"
 #include "cli/command.h"
 #include "cli/diff_results.h"
@@ -10,10 +11,9 @@
 #include "cli/read_flags.h"
 #include "cli/view_flags.h"
 #include "config/load.h"
-#include "diff/beyond_chance.h"
+#include "diff/cancel/beyond_chance.h"
 #include "diff/compare_profiles.h"
 #include "formats/read.h"
-#include "workflows/pages.h"
 
 namespace whyslow::cli {
 namespace {
@@ -102,9 +102,9 @@ class DiffCommand : public Command {
     base = analysis::apply_filters(std::move(base), view_flags_.filters());
     candidate = analysis::apply_filters(std::move(candidate), view_flags_.filters());
     const bool as_page = output_.format() == Format::kHtml;
-    const auto [page, diff] = as_page ? workflows::page_of_profiles(base, candidate, {files_.front(), files_.back()},
-                                                                    options_, view_flags_.describe_filters())
-                                      : workflows::DiffPage{.diff = diff::compare_profiles(base, candidate, options_)};
+    const auto [page, diff] = as_page ? archive::page_of_profiles(base, candidate, {files_.front(), files_.back()},
+                                                                  options_, view_flags_.describe_filters())
+                                      : archive::DiffPage{.diff = diff::compare_profiles(base, candidate, options_)};
     if (fail_above_ && diff.deltas_only) {
       throw input_error("--fail-above needs the base's total, and the file holds only differences",
                         "Compare the two profiles that it was made from.");

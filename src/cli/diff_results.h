@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
-#include "formats/result_file.h"
+#include "formats/benchfiles/result_file.h"
 
 namespace whyslow::cli {
 

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/read_flags.h"
-#include "formats/firefox.h"
+#include "formats/firefox/firefox.h"
 #include "formats/read.h"
 #include "formats/write.h"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/usage.h"
+#include "cli/help.h"
 
 namespace CLI {
 class App;

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "cli/command.h"
+#include "cli/help.h"
 #include "cli/output.h"
-#include "cli/usage.h"
 
 namespace whyslow::cli {
 namespace {

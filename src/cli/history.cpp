@@ -4,10 +4,10 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/suite_flags.h"
-#include "history/lines.h"
+#include "commands/history/explain.h"
+#include "commands/history/learn.h"
+#include "store/lines.h"
 #include "sys/compression.h"
-#include "tracking/explain.h"
-#include "tracking/learn.h"
 
 namespace whyslow::cli {
 namespace {
@@ -16,7 +16,7 @@ class HistoryCommand : public Command {
  public:
   void declare(Flags& flags) override {
     flags.operands("[BENCHMARK]", operands_, 0, 1, "BENCHMARK is a name, or else a regular expression.");
-    declare_home(flags, home_);
+    declare_location(flags, location_);
     flags.text("--event", "EVENT", options_.choice.event, "Only this event");
     flags.text("--machine", "ID", options_.choice.machine, "Only this machine, by its id or name");
     flags.text("--branch", "REV", options_.branch, "The first-parent history of this, not of the default branch");
@@ -42,13 +42,13 @@ class HistoryCommand : public Command {
       throw input_error("only --explain has an HTML report", "For charts, run `whyslow serve`.");
     output_.check();
     sys::catch_interrupts();
-    const tracking::Home home = tracking::find_home(home_);
+    const commands::HistoryLocation location = commands::locate_history(location_);
     if (transfers) {
-      transfer(home);
+      transfer(location);
     } else if (!explain_.empty()) {
-      explain(home);
+      explain(location);
     } else {
-      const results::History history = tracking::read_history(home, options_);
+      const results::History history = commands::read_history(location, options_);
       print_warnings(history.warnings);
       output_.write(history);
     }
@@ -56,41 +56,42 @@ class HistoryCommand : public Command {
   }
 
  private:
-  void explain(const tracking::Home& home) const {
-    const tracking::Explanation explanation =
-        tracking::explain(home, {options_.choice, explain_, annotate_, output_.format() == Format::kHtml});
+  void explain(const commands::HistoryLocation& location) const {
+    const commands::Explanation explanation =
+        commands::explain(location, {options_.choice, explain_, annotate_, output_.format() == Format::kHtml});
     print_warnings(explanation.results.warnings);
     output_.format() == Format::kHtml ? output_.write_page(explanation.page) : output_.write(explanation.results);
   }
 
-  void transfer(const tracking::Home& home) const {
-    using history::Database;
+  void transfer(const commands::HistoryLocation& location) const {
+    using store::Database;
     std::vector<sys::ByteStream> inputs;
     inputs.reserve(merge_.size());
     for (const std::string& file : merge_) inputs.push_back(sys::ByteStream::open(file));
-    Database database(home.require_database(), inputs.empty() ? Database::Open::kExisting : Database::Open::kOrCreate);
+    Database database(location.require_database(),
+                      inputs.empty() ? Database::Open::kExisting : Database::Open::kOrCreate);
     for (sys::ByteStream& input : inputs) {
       const std::string name = input.name();
-      const history::Merged merged = history::merge_lines(database, std::move(input));
+      const store::Merged merged = store::merge_lines(database, std::move(input));
       print_note(fmt::format("Merged {}: {}, {} of them new.", name,
                              count_of(static_cast<int64_t>(merged.lines), "line"), merged.new_lines));
     }
-    history::Store store = home.store_to_read(database);
-    home.update_mainline(store);
-    if (!limits_.empty()) write_result(limits_, tracking::learnt_limits_json(store));
+    store::Store store = location.store_to_read(database);
+    location.update_mainline(store);
+    if (!limits_.empty()) write_result(limits_, commands::learnt_limits_json(store));
     if (export_ == "-") {
-      history::export_lines(database, print);
+      store::export_lines(database, print);
     } else if (!export_.empty()) {
       std::string text;
-      const size_t lines = history::export_lines(database, [&](std::string_view line) { text += line; });
+      const size_t lines = store::export_lines(database, [&](std::string_view line) { text += line; });
       write_result(export_, export_.ends_with(".gz") ? sys::compress_gzip(text) : std::move(text));
       print_note(fmt::format("Wrote {} to {}.", count_of(static_cast<int64_t>(lines), "line"), export_));
     }
   }
 
   std::vector<std::string> operands_;
-  tracking::HomeOptions home_;
-  tracking::HistoryOptions options_;
+  commands::LocationOptions location_;
+  commands::HistoryOptions options_;
   std::optional<uint64_t> last_;
   std::string explain_;
   bool annotate_ = false;

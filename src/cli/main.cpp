@@ -71,7 +71,7 @@ Status run_reporting_errors(std::vector<std::string> arguments) {
     print_note("interrupted");
   } catch (const Error& error) {
     print_error(error);
-    if (error.kind() == Error::Kind::kInput) return Status::kBadInput;
+    if (error.code() == ErrorCode::kBadInput) return Status::kBadInput;
   } catch (const std::bad_alloc&) {
     print_error(measurement_error("out of memory", "Give the process more memory, or lower --jobs."));
   } catch (const std::filesystem::filesystem_error& error) {

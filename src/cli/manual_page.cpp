@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/command.h"
-#include "cli/usage.h"
+#include "cli/help.h"
 
 namespace whyslow::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "measure/perf_record.h"
+#include "measure/sample/perf_record.h"
 
 namespace whyslow::cli {
 

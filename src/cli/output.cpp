@@ -11,7 +11,7 @@
 #include <mutex>
 
 #include "base/text.h"
-#include "github/environment.h"
+#include "forge/github/environment.h"
 #include "sys/command.h"
 
 namespace whyslow::cli {

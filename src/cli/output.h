@@ -9,7 +9,7 @@
 #include "report/diff_report.h"
 #include "report/file_comparison_report.h"
 #include "report/history_report.h"
-#include "report/markdown.h"
+#include "report/markdown/markdown.h"
 #include "report/project_report.h"
 #include "report/results_report.h"
 #include "report/table_report.h"

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "workflows/doctor.h"
-#include "workflows/init.h"
-#include "workflows/listing.h"
+#include "commands/compare/listing.h"
+#include "commands/setup/doctor.h"
+#include "commands/setup/init.h"
 
 namespace whyslow::cli {
 namespace {
@@ -15,7 +15,7 @@ class Init : public Command {
   }
 
   Status run() override {
-    output_.write(workflows::write_starting_config(".", replace_));
+    output_.write(commands::write_starting_config(".", replace_));
     return Status::kOk;
   }
 
@@ -38,12 +38,12 @@ class List : public Command {
   Status run() override {
     request_.progress = {print_progress, print_note};
     sys::catch_interrupts();
-    output_.write(workflows::list_benchmarks(request_));
+    output_.write(commands::list_benchmarks(request_));
     return Status::kOk;
   }
 
  private:
-  workflows::Request request_;
+  suite::Request request_;
   Output output_;
 };
 
@@ -53,7 +53,7 @@ class Doctor : public Command {
 
   Status run() override {
     sys::catch_interrupts();
-    const results::Checkup checkup = workflows::check_machine();
+    const results::Checkup checkup = commands::check_machine();
     output_.write(checkup);
     return checkup.can_measure() ? Status::kOk : Status::kNotMeasured;
   }

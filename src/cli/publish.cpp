@@ -1,13 +1,13 @@
-#include "workflows/publish.h"
+#include "commands/publish/publish.h"
 
 #include <utility>
 
+#include "archive/saved_results.h"
 #include "cli/command.h"
 #include "cli/gate_status.h"
 #include "cli/output.h"
-#include "report/findings.h"
+#include "report/phrases/findings.h"
 #include "sys/interrupt.h"
-#include "workflows/saved_results.h"
 
 namespace whyslow::cli {
 namespace {
@@ -31,7 +31,7 @@ class Publish : public Command {
 
   Status run() override {
     check_flags();
-    results::Results results = workflows::merge_folders(folders_, {});
+    results::Results results = archive::merge_folders(folders_).results;
     results.strict |= strict_;
     publication_.run = github::ActionsRun::from_environment();
     if (!repository_.empty()) publication_.run.repository = repository_;
@@ -43,7 +43,7 @@ class Publish : public Command {
     publication_.warn = [](std::string_view text) { print_warnings(std::vector{std::string(text)}); };
     publication_.annotate = [](const github::Annotation& annotation) { print(workflow_command(annotation)); };
     sys::catch_interrupts();
-    const verdict::Gate gate = workflows::publish(results, publication_);
+    const verdict::Gate gate = commands::publish(results, publication_);
     print_note(report::headline(results, gate == verdict::Gate::kPassed));
     return status_for(gate);
   }
@@ -66,7 +66,7 @@ class Publish : public Command {
   std::optional<uint64_t> pull_request_;
   std::optional<double> most_wait_;
   bool strict_ = false;
-  workflows::Publication publication_;
+  commands::Publication publication_;
 };
 
 }  // namespace

@@ -7,9 +7,9 @@
 #include "cli/command.h"
 #include "cli/measure_flags.h"
 #include "cli/output.h"
-#include "formats/native.h"
+#include "formats/native/native.h"
 #include "profile/events.h"
-#include "workflows/record.h"
+#include "run/record.h"
 
 namespace whyslow::cli {
 namespace {
@@ -32,10 +32,10 @@ class Record : public Command {
     }
     sys::check_writable(file_);
     sys::catch_interrupts();
-    const profile::Profile profile = workflows::record(
+    const profile::Profile profile = run::record(
         {.argv = command_, .input = STDIN_FILENO, .output = STDOUT_FILENO, .error = STDERR_FILENO, .foreground = true},
         settings,
-        {.engine = settings.counts() ? workflows::choose_engine(measure_flags_.engine()) : measure::Engine::kWhyslow});
+        {.engine = settings.counts() ? run::choose_engine(measure_flags_.engine()) : measure::Engine::kWhyslow});
     sys::write_file(file_, formats::write_native(profile));
     print_warnings(profile.warnings);
     const auto event = settings.counts() ? profile.default_event : profile.find_event(profile::events::kSamples);

@@ -28,25 +28,25 @@ class Serve : public Command {
     flags.text("--url", "URL", url_, "Where others reach it, if that is through a proxy");
     flags.text("--bot", "FILE", bot_file_, "The bot's settings: its repositories, its App and the limits of jobs");
     flags.list("--repository", "OWNER/NAME", repositories_, "Be the bot of this repository, with the default settings");
-    declare_home(flags, home_);
+    declare_location(flags, location_);
   }
 
   Status run() override {
     if (!url_.empty() && !url_.starts_with("https://") && !url_.starts_with("http://"))
       throw input_error("--url must be a web address", "Write it as https://bench.example.org.");
     sys::catch_interrupts();
-    const tracking::Home home = tracking::find_home(home_);
+    const commands::HistoryLocation location = commands::locate_history(location_);
     // It is checked, and brought up to date, before anyone can ask.
-    history::Database database(home.require_database(), history::Database::Open::kOrCreate);
-    history::Store store = home.store_to_read(database);
-    home.update_mainline(store);
+    store::Database database(location.require_database(), store::Database::Open::kOrCreate);
+    store::Store store = location.store_to_read(database);
+    location.update_mainline(store);
 
     bot::Settings settings = bot::load_settings(database.file(), bot_file_, repositories_);
     const bool has_bot = !settings.repositories.empty();
     const server::DashboardOptions options{
         .database = database.file(),
-        .project = has_bot && home_.project.empty() ? settings.repositories[0].name : store.project(),
-        .config = home.config,
+        .project = has_bot && location_.project.empty() ? settings.repositories[0].name : store.project(),
+        .config = location.config,
         .only_known_hosts = address_.is_loopback(),
         .url = url_,
         .has_queue = has_bot};
@@ -74,7 +74,7 @@ class Serve : public Command {
   std::string url_;
   std::string bot_file_;
   std::vector<std::string> repositories_;
-  tracking::HomeOptions home_;
+  commands::LocationOptions location_;
 };
 
 }  // namespace

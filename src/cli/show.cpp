@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
 #include "analysis/table.h"
+#include "archive/pages.h"
 #include "base/numbers.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/read_flags.h"
 #include "cli/view_flags.h"
 #include "formats/read.h"
-#include "workflows/pages.h"
 
 namespace whyslow::cli {
 namespace {
@@ -43,7 +43,7 @@ class Show : public Command {
     print_warnings(table.warnings);
     if (output_.format() == Format::kHtml) {
       output_.write_page(
-          workflows::page_of_profile(profile, files_[0], table.event.name, view_flags_.describe_filters()));
+          archive::page_of_profile(profile, files_[0], table.event.name, view_flags_.describe_filters()));
     } else {
       output_.write(table);
     }

@@ -16,7 +16,7 @@ void SuiteFlags::declare(Flags& flags) {
   flags.number("--cpu", timing_.cpu, "Pin timed runs to this CPU");
 }
 
-void SuiteFlags::apply_to(workflows::Request& request) const {
+void SuiteFlags::apply_to(suite::Request& request) const {
   constexpr uint64_t kMostJobs = 1024;
   if (jobs_ == 0U) throw input_error("--jobs cannot be 0", "Give 1 or more.");
   if (jobs_) request.jobs = static_cast<unsigned>(std::min(*jobs_, kMostJobs));
@@ -28,21 +28,22 @@ void SuiteFlags::apply_to(workflows::Request& request) const {
   request.progress = {print_progress, print_note};
 }
 
-void declare_selection(Flags& flags, workflows::Request& request) {
+void declare_selection(Flags& flags, suite::Request& request) {
   flags.list("--filter", "REGEX", request.filters, "Only benchmarks whose name matches");
   flags.value(
       "--shard", "I/N", [&request](const std::string& text) { request.shard = results::parse_shard(text); },
       "Only this share of them; `report` merges the shares");
 }
 
-void declare_home(Flags& flags, tracking::HomeOptions& home) {
-  flags.text("--db", "FILE", home.database, "The history's database (default: whyslow/history.db in the git folder)");
-  flags.text("--project", "NAME", home.project, "Which history, in a database that holds several");
+void declare_location(Flags& flags, commands::LocationOptions& location) {
+  flags.text("--db", "FILE", location.database,
+             "The history's database (default: whyslow/history.db in the git folder)");
+  flags.text("--project", "NAME", location.project, "Which history, in a database that holds several");
 }
 
-void declare_home_and_machine(Flags& flags, tracking::HomeOptions& home) {
-  declare_home(flags, home);
-  flags.text("--machine", "NAME", home.machine, "Take all machines of this name for one, whatever their hardware");
+void declare_location_and_machine(Flags& flags, commands::LocationOptions& location) {
+  declare_location(flags, location);
+  flags.text("--machine", "NAME", location.machine, "Take all machines of this name for one, whatever their hardware");
 }
 
 }  // namespace whyslow::cli

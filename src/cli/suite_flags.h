@@ -2,8 +2,8 @@
 
 #include "cli/flags.h"
 #include "cli/measure_flags.h"
-#include "tracking/home.h"
-#include "workflows/request.h"
+#include "commands/history/history_location.h"
+#include "suite/request.h"
 
 namespace whyslow::cli {
 
@@ -12,7 +12,7 @@ class SuiteFlags {
  public:
   void declare(Flags& flags);
   // Also makes it report its progress.
-  void apply_to(workflows::Request& request) const;
+  void apply_to(suite::Request& request) const;
 
  private:
   std::string config_file_;
@@ -23,11 +23,11 @@ class SuiteFlags {
 };
 
 // --filter and --shard.
-void declare_selection(Flags& flags, workflows::Request& request);
+void declare_selection(Flags& flags, suite::Request& request);
 
 // --db and --project.
-void declare_home(Flags& flags, tracking::HomeOptions& home);
+void declare_location(Flags& flags, commands::LocationOptions& location);
 // And --machine, for a command that measures.
-void declare_home_and_machine(Flags& flags, tracking::HomeOptions& home);
+void declare_location_and_machine(Flags& flags, commands::LocationOptions& location);
 
 }  // namespace whyslow::cli

@@ -1,4 +1,4 @@
-#include "tracking/track.h"
+#include "commands/history/track.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/suite_flags.h"
-#include "tracking/bisect.h"
+#include "commands/history/bisect.h"
 
 namespace whyslow::cli {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 class StoringCommand : public Command {
  public:
   void declare(Flags& flags) override {
-    declare_home_and_machine(flags, home_);
+    declare_location_and_machine(flags, location_);
     flags.number("--keep-profiles", kept_profiles_, "How many commits keep their profiles (default 200)");
     suite_flags_.declare(flags);
     output_.declare(flags);
@@ -23,22 +23,22 @@ class StoringCommand : public Command {
 
   Status run() override {
     suite_flags_.apply_to(request_);
-    home_.config_file = request_.config_file;
+    location_.config_file = request_.config_file;
     output_.check();
     sys::catch_interrupts();
-    return run_in(tracking::find_home(home_),
-                  std::min<uint64_t>(kept_profiles_.value_or(history::kKeptProfiles), INT32_MAX));
+    return run_in(commands::locate_history(location_),
+                  std::min<uint64_t>(kept_profiles_.value_or(store::kKeptProfiles), INT32_MAX));
   }
 
  protected:
-  virtual Status run_in(const tracking::Home& home, size_t kept_profiles) = 0;
+  virtual Status run_in(const commands::HistoryLocation& location, size_t kept_profiles) = 0;
 
   std::vector<std::string> operands_;
-  workflows::Request request_;
+  suite::Request request_;
   Output output_;
 
  private:
-  tracking::HomeOptions home_;
+  commands::LocationOptions location_;
   std::optional<uint64_t> kept_profiles_;
   SuiteFlags suite_flags_;
 };
@@ -55,10 +55,10 @@ class Track : public StoringCommand {
   }
 
  private:
-  Status run_in(const tracking::Home& home, size_t kept_profiles) override {
+  Status run_in(const commands::HistoryLocation& location, size_t kept_profiles) override {
     if (!operands_.empty()) options_.revisions = operands_[0];
     options_.kept_profiles = kept_profiles;
-    const results::Tracking tracked = tracking::track(home, options_, request_);
+    const results::Tracking tracked = commands::track(location, options_, request_);
     print_warnings(tracked.warnings);
     bool failed = !tracked.skipped.empty();
     for (const results::Tracking::Entry& entry : tracked.commits) {
@@ -74,7 +74,7 @@ class Track : public StoringCommand {
     return failed ? Status::kNotMeasured : Status::kOk;
   }
 
-  tracking::TrackOptions options_;
+  commands::TrackOptions options_;
 };
 
 class Bisect : public StoringCommand {
@@ -88,9 +88,9 @@ class Bisect : public StoringCommand {
   }
 
  private:
-  Status run_in(const tracking::Home& home, size_t kept_profiles) override {
+  Status run_in(const commands::HistoryLocation& location, size_t kept_profiles) override {
     const results::Bisection found =
-        tracking::bisect(home, {operands_[0], operands_[1], operands_[2], event_, kept_profiles}, request_);
+        commands::bisect(location, {operands_[0], operands_[1], operands_[2], event_, kept_profiles}, request_);
     print_warnings(found.warnings);
     output_.write(found);
     return Status::kOk;

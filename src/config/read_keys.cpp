@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "measure/perf_record.h"
+#include "measure/sample/perf_record.h"
 #include "profile/events.h"
 
 namespace whyslow::config {

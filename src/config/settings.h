@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "measure/count.h"
+#include "measure/count/count.h"
 
 namespace whyslow::config {
 

@@ -6,12 +6,12 @@
 #include <array>
 #include <map>
 
-#include "analysis/library_code.h"
 #include "base/checked.h"
 #include "base/text.h"
 #include "names/normalize.h"
 #include "profile/events.h"
 #include "profile/metadata.h"
+#include "runtimes/library_code.h"
 
 namespace whyslow::diff {
 namespace {
@@ -20,7 +20,7 @@ std::map<std::string, std::string_view> system_build_ids(const profile::Profile&
   std::map<std::string, std::string_view> ids;
   for (const profile::Object& object : profile.objects) {
     const std::string_view path = profile.text(object.path);
-    if (analysis::is_system_object(path) && object.build_id)
+    if (runtimes::is_system_object(path) && object.build_id)
       ids[names::normalize_object(path)] = profile.text(object.build_id);
   }
   return ids;
@@ -111,11 +111,11 @@ std::string debug_information_advice(const Diff& diff, const profile::Profile& c
   if (candidate.fact(profile::metadata::kEngine).empty()) return {};
   const bool has_lines = std::ranges::any_of(candidate.locations, [&](const profile::Location& location) {
     return location.line != 0 && base_name(candidate.object_path(location.function)) == base_name(leading->object) &&
-           !analysis::is_system_source(candidate.text(location.file));
+           !runtimes::is_system_source(candidate.text(location.file));
   });
   if (has_lines) return {};
   const std::string_view object = base_name(leading->object);
-  if (analysis::is_system_object(leading->object) || leading->object.starts_with("/usr/bin/")) {
+  if (runtimes::is_system_object(leading->object) || leading->object.starts_with("/usr/bin/")) {
     return fmt::format(
         "{} has no debug information, so there are no source lines. Install its debug package, or set "
         "DEBUGINFOD_URLS and measure with --debuginfod.",

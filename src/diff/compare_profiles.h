@@ -3,10 +3,10 @@
 #include <functional>
 #include <string>
 
+#include "diff/cancel/noise.h"
 #include "diff/diff.h"
-#include "diff/noise.h"
+#include "diff/lines/source_text.h"
 #include "diff/rules.h"
-#include "diff/source_text.h"
 #include "profile/profile.h"
 
 namespace whyslow::diff {

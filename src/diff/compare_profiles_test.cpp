@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "diff/source_text.h"
+#include "diff/lines/source_text.h"
 #include "profile/metadata.h"
 #include "tests/support/profiles.h"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/checked.h"
-#include "formats/merge.h"
+#include "profile/merge.h"
 
 namespace whyslow::diff {
 namespace {
@@ -34,7 +34,7 @@ class RunningScale {
 }  // namespace
 
 profile::Profile with_total(const profile::Profile& profile, std::string_view event, int64_t total) {
-  profile::Profile copy = formats::merge_profiles({&profile, 1});
+  profile::Profile copy = profile::merge_profiles({&profile, 1});
   copy.timeline = {};
   const profile::EventId id = copy.find_event(event);
   const int64_t old_total = std::exchange(copy.totals[id], total);

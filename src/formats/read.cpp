@@ -4,17 +4,17 @@
 
 #include <array>
 
-#include "formats/annotate.h"
-#include "formats/callgrind.h"
-#include "formats/firefox.h"
-#include "formats/folded.h"
-#include "formats/native.h"
-#include "formats/perf_data.h"
-#include "formats/perf_text.h"
-#include "formats/pprof.h"
-#include "formats/result_readers.h"
-#include "formats/text_input.h"
-#include "formats/unreadable.h"
+#include "formats/benchfiles/result_readers.h"
+#include "formats/common/text_input.h"
+#include "formats/common/unreadable.h"
+#include "formats/firefox/firefox.h"
+#include "formats/folded/folded.h"
+#include "formats/native/native.h"
+#include "formats/perf_data/perf_data.h"
+#include "formats/perf_text/perf_text.h"
+#include "formats/pprof/pprof.h"
+#include "formats/valgrind/callgrind.h"
+#include "formats/valgrind/listing.h"
 #include "sys/compression.h"
 
 namespace whyslow::formats {

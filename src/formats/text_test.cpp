@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "formats/common/text_input.h"
 #include "formats/test_support.h"
-#include "formats/text_input.h"
 #include "sys/compression.h"
 
 namespace whyslow::formats {

@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/callgrind.h"
-#include "formats/folded.h"
-#include "formats/merge.h"
-#include "formats/pprof.h"
+#include "formats/folded/folded.h"
+#include "formats/pprof/pprof.h"
+#include "formats/valgrind/callgrind.h"
+#include "profile/merge.h"
 
 namespace whyslow::formats {
 namespace {
@@ -79,7 +79,7 @@ std::string export_profiles(std::string_view format, std::span<const Profile> pr
   }
   if (profiles.empty()) throw input_error("there is no profile to export", "Name at least one file.");
   const std::string leading = leading_event(profiles, event);
-  const Profile merged = profiles.size() > 1 ? merge_profiles(profiles) : Profile();
+  const Profile merged = profiles.size() > 1 ? profile::merge_profiles(profiles) : Profile();
   const Profile& profile = profiles.size() > 1 ? merged : profiles.front();
 
   std::vector<EventId> events{profile.find_event(leading)};

@@ -4,10 +4,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "formats/firefox.h"
-#include "formats/merge.h"
-#include "formats/piece_rows.h"
+#include "formats/firefox/firefox.h"
 #include "formats/test_support.h"
+#include "formats/valgrind/piece_rows.h"
+#include "profile/merge.h"
 #include "sys/compression.h"
 #include "tests/support/profiles.h"
 
@@ -81,12 +81,13 @@ TEST(Export, TakesOneEventOrNamesThoseThereAre) {
 }
 
 TEST(Merge, StacksAddUp) {
-  EXPECT_THAT(rows(merge_profiles(both(test::profile_of({"main;a 1"}), test::profile_of({"b 2", "main;a 4"})))),
-              ElementsAre("main;a 5", "b 2"));
+  EXPECT_THAT(
+      rows(profile::merge_profiles(both(test::profile_of({"main;a 1"}), test::profile_of({"b 2", "main;a 4"})))),
+      ElementsAre("main;a 5", "b 2"));
 }
 
 TEST(Merge, AGraphAndStacksMakeAGraphAndIrIsInstructions) {
-  const Profile merged = merge_profiles(
+  const Profile merged = profile::merge_profiles(
       both(test::profile_of({"main;a 1 x2"}), parsed("events: Ir\nfn=other\n1 4\ncfn=b\ncalls=3 1\n1 8\nfn=b\n1 8\n")));
   EXPECT_EQ(merged.traits.shape, Shape::kGraph);
   EXPECT_THAT(totals(merged), ElementsAre(13));

@@ -249,7 +249,8 @@ class Server::Daemon {
     try {
       return exchange.route->handle(exchange.request);
     } catch (const Error& error) {
-      return error.kind() == Error::Kind::kInput ? error_reply(400, error.what(), error.remedy()) : fault(error.what());
+      return error.code() == ErrorCode::kBadInput ? error_reply(400, error.what(), error.remedy())
+                                                  : fault(error.what());
     } catch (const std::exception& error) {
       return fault(error.what());
     }

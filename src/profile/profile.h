@@ -159,7 +159,7 @@ struct Profile {
   std::vector<int64_t> edge_calls;
   Timeline timeline;  // Empty unless it was sampled.
 
-  // A hash of each line of the source files that were at hand; see diff/source_text.h.
+  // A hash of each line of the source files that were at hand; see diff/lines/source_text.h.
   std::map<StringId, std::vector<uint32_t>> source_hashes;
   std::map<std::string, std::string, std::less<>> metadata;  // See metadata.h.
   std::vector<std::string> warnings;

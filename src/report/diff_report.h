@@ -3,8 +3,8 @@
 #include <string>
 
 #include "diff/diff.h"
-#include "report/markdown.h"
-#include "report/text_layout.h"
+#include "report/markdown/markdown.h"
+#include "report/text/text_layout.h"
 
 namespace whyslow::report {
 

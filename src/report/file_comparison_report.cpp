@@ -9,8 +9,8 @@
 #include "base/encodings.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "report/json.h"
-#include "report/results_phrases.h"
+#include "report/json/json.h"
+#include "report/phrases/results_phrases.h"
 
 namespace whyslow::report {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "report/json.h"
-#include "report/markdown_parts.h"
+#include "report/json/json.h"
+#include "report/markdown/markdown_parts.h"
 
 namespace whyslow::report {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/markdown.h"
-#include "report/text_layout.h"
+#include "report/markdown/markdown.h"
+#include "report/text/text_layout.h"
 #include "results/project.h"
 
 namespace whyslow::report {

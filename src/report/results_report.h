@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "report/markdown.h"
-#include "report/text_layout.h"
+#include "report/markdown/markdown.h"
+#include "report/text/text_layout.h"
 #include "results/results.h"
 
 namespace whyslow::report {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/result_file.h"
+#include "formats/benchfiles/result_file.h"
 
 namespace whyslow::results {
 

@@ -5,7 +5,8 @@
 namespace whyslow::results {
 
 Failure failure_of(const Error& error, std::string_view where) {
-  return {where.empty() ? error.what() : std::string(where) + ", " + error.what(), error.remedy(), error.detail()};
+  return {where.empty() ? error.what() : std::string(where) + ", " + error.what(), error.remedy(), error.detail(),
+          error.code()};
 }
 
 std::optional<double> Result::change() const {

@@ -19,6 +19,7 @@ struct Failure {
   std::string cause;
   std::string remedy;
   std::string detail;
+  ErrorCode code = ErrorCode::kNotMeasured;
 
   bool operator==(const Failure&) const = default;
 };

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "formats/firefox.h"
+#include "commands/history/explain.h"
+#include "formats/firefox/firefox.h"
 #include "formats/read.h"
 #include "formats/write.h"
-#include "history/comparisons.h"
-#include "report/page.h"
+#include "report/html/page.h"
 #include "server/api.h"
-#include "tracking/explain.h"
+#include "store/comparisons.h"
 
 namespace whyslow::server {
 namespace {
@@ -41,9 +41,9 @@ http::Reply profile_reply(Call& call, std::optional<std::string> bytes, std::str
   return reply;
 }
 
-history::Comparison comparison_of(Call& call) {
+store::Comparison comparison_of(Call& call) {
   const int64_t id = call.number("id", 0, INT64_MAX);
-  if (auto found = history::find_comparison(call.database(), id)) return *std::move(found);
+  if (auto found = store::find_comparison(call.database(), id)) return *std::move(found);
   throw NotFound(fmt::format("there is no comparison {}", id), "Old ones are pruned. See api/comparisons.");
 }
 
@@ -57,11 +57,11 @@ http::Reply explain_commits(Call& call) {
     return one.metric.benchmark != request.parameter("benchmark") || one.metric.role != request.parameter("role") ||
            one.metric.event != request.parameter("event");
   });
-  const tracking::StoredPair pair = tracking::stored_pair(call.store(), commits, series, call.config());
-  for (const tracking::StoredRow& row : pair.rows) {
+  const commands::StoredPair pair = commands::stored_pair(call.store(), commits, series, call.config());
+  for (const commands::StoredRow& row : pair.rows) {
     if (!row.has_profiles() || !row.series.machine->id().starts_with(request.parameter("machine"))) continue;
     diff::Detail detail =
-        tracking::detail_of(row, commits, call.config() != nullptr ? call.config()->rules : diff::Rules());
+        commands::detail_of(row, commits, call.config() != nullptr ? call.config()->rules : diff::Rules());
     std::ranges::copy(pair.warnings, std::back_inserter(detail.diff.warnings));
     return {.body = report::render_json(detail)};
   }
@@ -71,19 +71,19 @@ http::Reply explain_commits(Call& call) {
 http::Reply download_profile(Call& call) {
   const results::Series series = call.series("series");
   const results::CommitRef commit = call.commit("commit");
-  const auto bundle = history::Bundle::of(call.store(), *commit, *series.machine);
-  return profile_reply(call, bundle ? bundle->get(history::profile_name(series.metric)) : std::nullopt,
-                       fmt::format("{}.{}", tracking::short_hash(*commit), series.metric.title()));
+  const auto bundle = store::Bundle::of(call.store(), *commit, *series.machine);
+  return profile_reply(call, bundle ? bundle->get(store::profile_name(series.metric)) : std::nullopt,
+                       fmt::format("{}.{}", commands::short_hash(*commit), series.metric.title()));
 }
 
-http::Reply comparison_json(Call& call) { return {.body = history::report_of(call.database(), comparison_of(call))}; }
+http::Reply comparison_json(Call& call) { return {.body = store::report_of(call.database(), comparison_of(call))}; }
 
 http::Reply comparison_report(Call& call) {
-  return page_reply(tracking::page_of(call.database(), comparison_of(call)));
+  return page_reply(commands::page_of(call.database(), comparison_of(call)));
 }
 
 http::Reply download_comparison_profile(Call& call) {
-  const history::Comparison comparison = comparison_of(call);
+  const store::Comparison comparison = comparison_of(call);
   const std::string name = call.request().parameter("name");
   return profile_reply(call, comparison.bundle ? comparison.bundle->get("profiles/" + name) : std::nullopt,
                        name.substr(0, name.rfind('.')));

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/encodings.h"
-#include "history/comparisons.h"
-#include "report/history_json.h"
-#include "report/history_phrases.h"
-#include "report/results_json.h"
+#include "commands/history/stored_pair.h"
+#include "report/json/history_json.h"
+#include "report/json/results_json.h"
+#include "report/phrases/history_phrases.h"
 #include "server/api.h"
-#include "tracking/stored_pair.h"
+#include "store/comparisons.h"
 #include "verdict/trend.h"
 
 namespace whyslow::server {
@@ -23,7 +23,7 @@ Json joined(Json first, const Json& second) {
   return first;
 }
 
-Json row_json(Call& call, const tracking::StoredPair& pair, const tracking::StoredRow& row) {
+Json row_json(Call& call, const commands::StoredPair& pair, const commands::StoredRow& row) {
   const auto& [base, candidate] = row.values;
   const auto profile_url = [&](size_t side) -> Json {
     if (!row.bundles.at(side)) return {};
@@ -60,7 +60,7 @@ std::vector<std::string> other_fingerprints(Call& call, const results::Series& s
 }  // namespace
 
 http::Reply list_projects(Call& call) {
-  return json_reply({{"projects", history::projects_in(call.database())},
+  return json_reply({{"projects", store::projects_in(call.database())},
                      {"default", call.store().project()},
                      {"queue", call.has_queue()}});
 }
@@ -91,15 +91,15 @@ http::Reply list_series(Call& call) {
 http::Reply chart_series(Call& call) {
   constexpr double kBandDeviations = 3;
   const results::Series series = call.series("id");
-  history::Stretch stretch = call.store().stretch(series, call.window("last", history::Window::kUsual));
+  store::SeriesWindow stretch = call.store().stretch(series, call.window("last", store::Window::kUsual));
   results::Trend trend = verdict::trend_of(series, std::move(stretch.points));
   trend.has_older = stretch.has_older;
-  trend.limit = tracking::limit_of(call.store(), series, call.config());
-  const std::string profile = history::profile_name(series.metric);
+  trend.limit = commands::limit_of(call.store(), series, call.config());
+  const std::string profile = store::profile_name(series.metric);
   Json points = Json::array();
   for (size_t i = 0; i < trend.points.size(); ++i) {
     const auto& [commit, value] = trend.points[i];
-    const auto bundle = history::Bundle::of(call.store(), *commit, *series.machine);
+    const auto bundle = store::Bundle::of(call.store(), *commit, *series.machine);
     const double level = trend.levels[i];
     points.push_back({{"commit", commit->hash},
                       {"place", commit->place},
@@ -139,13 +139,13 @@ http::Reply list_regressions(Call& call) {
 
 http::Reply compare_commits(Call& call) {
   const std::array commits{call.commit("base"), call.commit("candidate")};
-  const auto series = tracking::chosen_series(call.store(), {.machine = call.request().parameter("machine")});
-  const tracking::StoredPair pair = tracking::stored_pair(call.store(), commits, series, call.config());
+  const auto series = commands::chosen_series(call.store(), {.machine = call.request().parameter("machine")});
+  const commands::StoredPair pair = commands::stored_pair(call.store(), commits, series, call.config());
   if (pair.rows.empty())
     throw NotFound("these two commits have no results to compare", "Choose others, or another machine.");
   const results::Results totals = pair.totals();
   Json results = Json::array();
-  for (const tracking::StoredRow& row : pair.rows) results.push_back(row_json(call, pair, row));
+  for (const commands::StoredRow& row : pair.rows) results.push_back(row_json(call, pair, row));
   return json_reply({{"base", to_json(*commits[0])},
                      {"candidate", to_json(*commits[1])},
                      {"verdict", results::name_of(totals.verdict())},
@@ -157,8 +157,7 @@ http::Reply compare_commits(Call& call) {
 http::Reply list_comparisons(Call& call) {
   constexpr size_t kUsual = 50;
   Json list = Json::array();
-  for (const history::Comparison& one :
-       history::recent_comparisons(call.database(), call.window("limit", kUsual).most)) {
+  for (const store::Comparison& one : store::recent_comparisons(call.database(), call.window("limit", kUsual).most)) {
     list.push_back({{"id", one.id},
                     {"project", one.project},
                     {"title", one.label.title},

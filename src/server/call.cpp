@@ -6,7 +6,7 @@
 
 #include "base/commit_id.h"
 #include "base/numbers.h"
-#include "tracking/overview.h"
+#include "commands/history/overview.h"
 
 namespace whyslow::server {
 
@@ -14,16 +14,16 @@ Call::Call(const http::Incoming& request, const DashboardOptions& options, Overv
     : request_(request),
       options_(options),
       cache_(cache),
-      database_(options.database, history::Database::Open::kExisting),
-      snapshot_(database_, history::Transaction::Kind::kRead),
+      database_(options.database, store::Database::Open::kExisting),
+      snapshot_(database_, store::Transaction::Kind::kRead),
       store_(database_, choose_project()),
-      line_(tracking::stand_in_for_mainline(store_)) {
+      line_(commands::stand_in_for_mainline(store_)) {
   constexpr std::chrono::seconds kLongest(20);
   database_.set_deadline(std::chrono::steady_clock::now() + kLongest);
 }
 
 std::string Call::choose_project() {
-  const std::vector<std::string> projects = history::projects_in(database_);
+  const std::vector<std::string> projects = store::projects_in(database_);
   const bool is_named = request_.query.contains("project");
   std::string wanted = is_named ? request_.parameter("project") : options_.project;
   if (projects.empty() || std::ranges::find(projects, wanted) != projects.end()) return wanted;
@@ -58,7 +58,7 @@ results::Series Call::series(std::string_view name) {
   throw NotFound(fmt::format("there is no series {}", id), "See api/series.");
 }
 
-history::Window Call::window(std::string_view size_name, size_t usual_size) {
+store::Window Call::window(std::string_view size_name, size_t usual_size) {
   constexpr int64_t kLargest = 5000;
   return {.most = static_cast<size_t>(number(size_name, 1, kLargest, usual_size)),
           .until = number("until", 0, INT64_MAX, INT64_MAX),
@@ -66,12 +66,12 @@ history::Window Call::window(std::string_view size_name, size_t usual_size) {
 }
 
 std::shared_ptr<const results::History> Call::overview() {
-  const int64_t edition = history::edition_of(database_);
+  const int64_t edition = store::edition_of(database_);
   const std::scoped_lock lock(cache_.mutex);
   auto& [cached_edition, history] = cache_.by_project[store_.project()];
   if (!history || cached_edition != edition) {
     history = std::make_shared<const results::History>(
-        tracking::history_of(store_, store_.series(), {.line = line_ ? &*line_ : nullptr}));
+        commands::history_of(store_, store_.series(), {.line = line_ ? &*line_ : nullptr}));
     cached_edition = edition;
   }
   return history;

@@ -2,16 +2,16 @@
 
 #include <mutex>
 
-#include "history/store.h"
-#include "report/json.h"
+#include "report/json/json.h"
 #include "server/dashboard.h"
+#include "store/store.h"
 
 namespace whyslow::server {
 
 // Answered with 404.
 class NotFound : public Error {
  public:
-  NotFound(const std::string& cause, std::string remedy) : Error(Kind::kInput, cause, std::move(remedy)) {}
+  NotFound(const std::string& cause, std::string remedy) : Error(ErrorCode::kBadInput, cause, std::move(remedy)) {}
 };
 
 // The analysis of every series, which several routes share until something new is stored.
@@ -26,8 +26,8 @@ class Call {
   Call(const http::Incoming& request, const DashboardOptions& options, OverviewCache& cache);
 
   const http::Incoming& request() const { return request_; }
-  history::Database& database() { return database_; }
-  history::Store& store() { return store_; }
+  store::Database& database() { return database_; }
+  store::Store& store() { return store_; }
   const config::Config* config() const;
   bool has_queue() const { return options_.has_queue; }
 
@@ -36,7 +36,7 @@ class Call {
   results::CommitRef commit(std::string_view name);
   results::Series series(std::string_view name);
   // Up to `until`, with as many commits as the named parameter says.
-  history::Window window(std::string_view size_name, size_t usual_size);
+  store::Window window(std::string_view size_name, size_t usual_size);
 
   std::shared_ptr<const results::History> overview();
 
@@ -46,9 +46,9 @@ class Call {
   const http::Incoming& request_;
   const DashboardOptions& options_;
   OverviewCache& cache_;
-  history::Database database_;
-  history::Transaction snapshot_;
-  history::Store store_;
+  store::Database database_;
+  store::Transaction snapshot_;
+  store::Store store_;
   std::optional<std::set<std::string>> line_;
 };
 

@@ -7,7 +7,7 @@
 #include <semaphore>
 
 #include "base/letter_case.h"
-#include "report/page.h"
+#include "report/html/page.h"
 #include "server/api.h"
 
 namespace whyslow::server {
@@ -51,7 +51,7 @@ class Dashboard {
         return handler(call);
       } catch (const NotFound& error) {
         return http::error_reply(404, error.what(), error.remedy());
-      } catch (const history::TimedOut& error) {
+      } catch (const store::TimedOut& error) {
         return http::error_reply(503, error.what(), "Ask for less, or try again.");
       }
     });

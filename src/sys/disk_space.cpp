@@ -20,9 +20,9 @@ void require_free_space(const Path& folder) {
   // Only trying tells: root has a reserve, and read-only and virtual file systems show no space either.
   const Fd trial(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
   if ((trial && ::fallocate(trial.get(), 0, 0, kLeastBytes) == 0) || (errno != ENOSPC && errno != EDQUOT)) return;
-  throw measurement_error(fmt::format("the disk of {} is full: {}", folder.string(), last_error()),
-                          "Free some disk space. Checkouts are kept in WHYSLOW_CACHE_DIR, logs and samples in TMPDIR, "
-                          "and a measured program's own temporary files in /tmp.");
+  throw Error(ErrorCode::kDiskFull, fmt::format("the disk of {} is full: {}", folder.string(), last_error()),
+              "Free some disk space. Checkouts are kept in WHYSLOW_CACHE_DIR, logs and samples in TMPDIR, "
+              "and a measured program's own temporary files in /tmp.");
 }
 
 bool tells_of_full_disk(std::string_view text) {

@@ -45,6 +45,20 @@ Path final_target(const Path& path) {
 
 Path folder_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
+// Whichever flag, link or path leads there, a report must never take the place of a history.
+void refuse_to_replace_database(const Path& path) {
+  constexpr std::string_view kMagic = "SQLite format 3";
+  std::string database = final_target(path);
+  for (const std::string_view ending : {"-wal", "-shm", "-journal"}) {
+    if (database.ends_with(ending)) database.resize(database.size() - ending.size());
+  }
+  std::string head(kMagic.size(), '\0');
+  const Fd file(::open(database.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!file || ::pread(file.get(), head.data(), head.size(), 0) <= 0 || head != kMagic) return;
+  throw input_error(fmt::format("{} belongs to a database, which writing there would destroy", path.string()),
+                    "Choose another file for the output.");
+}
+
 }  // namespace
 
 std::string last_error() { return std::generic_category().message(errno); }
@@ -141,6 +155,7 @@ void write_file(const Path& path, std::string_view bytes) {
     if (!fd || (!write_all(fd.get(), bytes) && errno != EPIPE)) throw cannot_write(path);
     return;
   }
+  refuse_to_replace_database(path);
   static std::atomic<unsigned> serial;
   const Path target = final_target(path);
   const Path partial = folder_of(target) / fmt::format(".whyslow-{}-{}.partial", ::getpid(), serial++);
@@ -156,6 +171,7 @@ void write_file(const Path& path, std::string_view bytes) {
 
 void check_writable(const Path& path) {
   if (is_special(path)) return;
+  refuse_to_replace_database(path);
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
     errno = EISDIR;

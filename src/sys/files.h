@@ -53,7 +53,7 @@ std::string tail_of_file(const Path& path, size_t lines = 20);
 
 // False on failure, with errno set.
 bool write_all(int fd, std::string_view bytes);
-// The file appears whole or not at all. Devices and pipes are written in place.
+// The file appears whole or not at all. Devices and pipes are written in place. A database is never replaced.
 void write_file(const Path& path, std::string_view bytes);
 // Throws what write_file would, before any work is spent on the contents.
 void check_writable(const Path& path);

@@ -32,7 +32,7 @@ class ProcessJob : public Job {
 };
 
 // Sees a job through to its end, and returns the status to judge it by.
-using Attendant = std::function<ExitStatus(Job&)>;
+using WaitHook = std::function<ExitStatus(Job&)>;
 
 // Waits until the job has ended, or all its threads have been seen asleep for `quiet`. False if it is still
 // busy after `most`.

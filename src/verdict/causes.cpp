@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/library_code.h"
 #include "base/text.h"
+#include "runtimes/library_code.h"
 
 namespace whyslow::verdict {
 namespace {
@@ -53,7 +53,7 @@ bool is_repository_path(std::string_view file) {
 }
 
 Cause place_of(const diff::Row& row) {
-  return {row.name, row.file, row.line, is_repository_path(row.file) && !analysis::is_system_object(row.object),
+  return {row.name, row.file, row.line, is_repository_path(row.file) && !runtimes::is_system_object(row.object),
           row.base_only || row.match == diff::Match::kRemoved};
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stats/course.h"
+#include "stats/change_points.h"
 #include "verdict/events.h"
 #include "verdict/limits.h"
 

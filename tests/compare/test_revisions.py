@@ -151,3 +151,19 @@ def test_a_rust_project_from_init(whyslow, tmp_path):
     report = whyslow.json("compare", "HEAD", *QUICK, env={"CARGO_TARGET_DIR": str(tmp_path / "shared")}, status=1)
     row = result(report, "tool")["diff"]["rows"][0]
     assert (row["name"], row["file"], row["line"]) == ("tool::checksum", "src/main.rs", 5)
+
+
+@pytest.mark.parametrize("pattern", ["data/corpus", "data/corpus/", "data/", "data/corpus/big.txt"])
+def test_an_input_is_never_written_through_a_link_that_the_base_tracks(whyslow, repo, tmp_path, pattern):
+    elsewhere = tmp_path / "elsewhere/corpus"
+    elsewhere.mkdir(parents=True)
+    theirs = {"big.txt": "the only copy", "notes.txt": "my notes"}
+    for name, text in theirs.items():
+        (elsewhere / name).write_text(text)
+    (repo.path / "data").symlink_to(elsewhere.parent)
+    repo.commit()
+    repo.git("rm", "--quiet", "data")
+    config = f'inputs = ["{pattern}"]\n[[benchmark]]\nname = "all"\nrun = "grep -q sample data/corpus/big.txt"\n'
+    repo.write({"data/corpus/big.txt": "a sample", ".gitignore": "/data\n", "whyslow.toml": config})
+    assert result(whyslow.json("compare", "--measure", "instructions"))["base"]
+    assert {file.name: file.read_text() for file in elsewhere.iterdir()} == theirs

@@ -7,13 +7,13 @@ target_compile_options(fuzz_sample PRIVATE -O2 -gdwarf-4 -fno-sanitize=all -ffil
 target_link_options(fuzz_sample PRIVATE -nostdlib LINKER:-z,noseparate-code,-z,norelro LINKER:--build-id=0x0123456789abcdef)
 
 # These parsers are compiled again, which is far quicker than building the upper layers that they belong to.
-set(upper_parsers bot/commands.cpp bot/events.cpp bot/settings.cpp workflows/cargo.cpp)
+set(upper_parsers bot/commands.cpp bot/events.cpp bot/settings.cpp run/harness/cargo.cpp)
 list(TRANSFORM upper_parsers PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_library(fuzz_targets STATIC
   binary_targets.cpp json_targets.cpp profile_targets.cpp profile_uses.cpp target.cpp text_targets.cpp ${upper_parsers})
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fuzz_targets PUBLIC WHYSLOW_FUZZ_SAMPLE="$<TARGET_FILE:fuzz_sample>")
-target_link_libraries(fuzz_targets PUBLIC whyslow_config whyslow_github whyslow_history whyslow_report)
+target_link_libraries(fuzz_targets PUBLIC whyslow_config whyslow_forge whyslow_store whyslow_report)
 add_dependencies(fuzz_targets fuzz_sample)
 
 add_executable(whyslow-fuzz EXCLUDE_FROM_ALL main.cpp)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "measure/engine_server.h"
+#include "measure/count/engine_server.h"
 #include "symbols/symbolizer.h"
 #include "symbols/unwinder.h"
 #include "tests/fuzz/profile_uses.h"

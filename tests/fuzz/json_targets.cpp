@@ -1,12 +1,12 @@
 // JSON from another run of whyslow, from GitHub and from Cargo.
 #include "bot/events.h"
-#include "history/lines.h"
-#include "history/store.h"
-#include "report/findings.h"
+#include "report/phrases/findings.h"
 #include "report/results_report.h"
+#include "run/harness/cargo.h"
+#include "store/lines.h"
+#include "store/store.h"
 #include "tests/fuzz/target.h"
 #include "verdict/trend.h"
-#include "workflows/cargo.h"
 
 namespace whyslow::fuzz {
 namespace {
@@ -20,16 +20,16 @@ void fuzz_saved_results(std::string_view text) {
 }
 
 void use_history_lines(std::string_view text) {
-  static history::Database database(scratch_folder() / "history.db", history::Database::Open::kOrCreate);
-  const history::Transaction rolled_back(database);
-  history::merge_lines(database, sys::ByteStream::of_bytes(text, "input"));
-  for (const std::string& project : history::projects_in(database)) {
-    history::Store store(database, project);
+  static store::Database database(scratch_folder() / "history.db", store::Database::Open::kOrCreate);
+  const store::Transaction rolled_back(database);
+  store::merge_lines(database, sys::ByteStream::of_bytes(text, "input"));
+  for (const std::string& project : store::projects_in(database)) {
+    store::Store store(database, project);
     for (const results::Series& series : store.series()) verdict::trend_of(series, store.stretch(series, {}).points);
   }
   std::string exported;
-  history::export_lines(database, [&](std::string_view line) { exported += line; });
-  require(succeeds([&] { history::merge_lines(database, sys::ByteStream::of_bytes(exported, "exported")); }),
+  store::export_lines(database, [&](std::string_view line) { exported += line; });
+  require(succeeds([&] { store::merge_lines(database, sys::ByteStream::of_bytes(exported, "exported")); }),
           "exported lines can be merged");
 }
 
@@ -41,8 +41,8 @@ void use_webhook(std::string_view text) {
 }
 
 void use_cargo_output(std::string_view text) {
-  const size_t targets = workflows::built_executables(text).size() + workflows::declared_targets(text).size();
-  if (!workflows::criterion_mean(text) && targets == 0) throw input_error("Cargo did not write this", "Run Cargo.");
+  const size_t targets = run::built_executables(text).size() + run::declared_targets(text).size();
+  if (!run::criterion_mean(text) && targets == 0) throw input_error("Cargo did not write this", "Run Cargo.");
 }
 
 // Lines of history, a webhook's delivery with any command in it, or Cargo's output.

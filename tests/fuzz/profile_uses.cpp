@@ -4,14 +4,14 @@
 
 #include "analysis/filter.h"
 #include "analysis/table.h"
-#include "diff/detail.h"
-#include "formats/firefox.h"
-#include "formats/native.h"
+#include "diff/detail/detail.h"
+#include "formats/firefox/firefox.h"
+#include "formats/native/native.h"
 #include "formats/test_support.h"
 #include "formats/write.h"
 #include "report/diff_report.h"
 #include "report/file_comparison_report.h"
-#include "report/page.h"
+#include "report/html/page.h"
 #include "report/table_report.h"
 #include "tests/fuzz/target.h"
 

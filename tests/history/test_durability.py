@@ -105,3 +105,12 @@ def test_exported_lines_merge_back_in_any_order_and_a_bad_line_merges_nothing(wh
         assert "bad.jsonl:2" in errors
         assert message in errors
     assert whyslow("history", "--db", "c.db", "--export", "-").stdout == ""
+
+
+@pytest.mark.parametrize("flag", ["--export", "--limits", "-o"])
+@pytest.mark.parametrize("name", ["history.db", "link", "history.db-wal"])
+def test_no_output_replaces_the_database(whyslow, tmp_path, flag, name):
+    whyslow("history", "--db", "history.db", "--merge", "-", input=lines_of({"parse": [7]}))
+    (tmp_path / "link").symlink_to("history.db")
+    assert "database" in whyslow("history", "--db", "history.db", flag, name, status=2).stderr
+    assert "parse" in whyslow("history", "--db", "history.db").stdout

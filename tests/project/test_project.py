@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 
+import pytest
 from support.driver import PROGRAM, ROOT, run
 
 
@@ -24,9 +25,17 @@ def test_doctor_says_when_valgrind_is_missing(whyslow):
     assert "problem" in done.stdout and "algrind" in done.stdout
 
 
-def test_the_layer_check_catches_an_upward_include(tmp_path):
+@pytest.mark.parametrize(
+    ("file", "include", "message"),
+    [
+        ("base/bad.cpp", "cli/flags.h", "`base` may not depend on `cli`"),
+        ("suite/bad.cpp", "report/html/page.h", "`suite` may not depend on `report`"),
+        ("formats/pprof/bad.cpp", "formats/folded/folded.h", "`formats/pprof` may not depend on `formats/folded`"),
+    ],
+)
+def test_the_layer_check_catches_an_import_that_is_not_named(tmp_path, file, include, message):
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
-    (tmp_path / "src/base").mkdir(parents=True)
-    (tmp_path / "src/base/bad.cpp").write_text('#include "cli/flags.h"\n')
+    (tmp_path / "src" / file).parent.mkdir(parents=True)
+    (tmp_path / "src" / file).write_text(f'#include "{include}"\n')
     done = subprocess.run([ROOT / "scripts/check_layers.py", tmp_path], capture_output=True, text=True, check=False)
-    assert done.returncode == 1 and "`base` may not depend on `cli`" in done.stdout
+    assert done.returncode == 1 and message in done.stdout

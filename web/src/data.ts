@@ -1,10 +1,10 @@
-// What src/report/page.cpp and src/report/detail_json.cpp write.
+// What src/report/html/page.cpp and src/report/html/detail_json.cpp write.
 
 /** A cost in the base and in the candidate. A single profile is the candidate. */
 export type Pair = readonly [number, number];
 export const delta = (cost: Pair) => cost[1] - cost[0];
 
-/** The largest change that chance explains, given a standard error. src/diff/beyond_chance.h has the same rule. */
+/** The largest change that chance explains, given a standard error. src/diff/cancel/beyond_chance.h has the same rule. */
 export const chance = (error?: number | null) => 3 * (error ?? 0);
 
 export type Verdict =

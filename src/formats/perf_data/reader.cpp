@@ -4,9 +4,9 @@
 
 #include "base/checked.h"
 #include "base/numbers.h"
-#include "formats/perf_data.h"
+#include "formats/common/sample_sink.h"
+#include "formats/perf_data/perf_data.h"
 #include "formats/perf_data/site_tree.h"
-#include "formats/sample_sink.h"
 #include "profile/metadata.h"
 
 namespace whyslow::formats {

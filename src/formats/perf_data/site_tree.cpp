@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/foreign_function.h"
+#include "formats/common/foreign_function.h"
 #include "names/unknown.h"
 #include "sys/parallel.h"
 

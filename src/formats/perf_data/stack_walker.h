@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "formats/common/sample_quality.h"
 #include "formats/perf_data/code_map.h"
 #include "formats/perf_data/skipped_callers.h"
-#include "formats/sample_quality.h"
 
 namespace whyslow::formats::perf {
 

@@ -94,7 +94,9 @@ class Surveyor {
  private:
   template <class What>
   void add_change(const Record& record, What what) {
-    found_.changes.push_back({found_.events.time_of(record.body).value_or(0), std::move(what)});
+    Change& change = found_.changes.emplace_back();
+    change.time = found_.events.time_of(record.body).value_or(0);
+    change.what.emplace<What>(std::move(what));
     positions_.push_back(position_);
   }
 

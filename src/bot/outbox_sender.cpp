@@ -1,0 +1,108 @@
+#include "bot/outbox_sender.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "base/text.h"
+#include "bot/intake.h"
+#include "bot/reports.h"
+
+namespace whyslow::bot {
+namespace {
+
+std::string reply_key(int64_t comment) { return fmt::format("reply-{}", comment); }
+
+// What is to be said of a job as it stands now.
+struct News {
+  Job job;
+  JobReport report;
+  bool sets_status = true;
+};
+
+std::optional<News> news_of(const Queue& queue, int64_t id, const RepositoryConfig& served) {
+  const auto job = queue.find(id);
+  if (!job) return std::nullopt;
+  const std::string acceptance = acceptance_of(queue, *job, served);
+  News news{*job, queue.report_of(id, !acceptance.empty()).value_or(pending_report(*job))};
+  news.report.comment = replace_all(news.report.comment, kAcceptanceLine, "\n" + acceptance + "\n");
+  if (job->kind == JobKind::kCompare && queue.is_overtaken(*job)) news.report.comment.clear();
+  const std::vector<Job> of_commit = queue.jobs_of(job->repository, job->pull, job->head);
+  news.sets_status = std::ranges::find(of_commit, job->kind, &Job::kind)->id == id;
+  // A status belongs to the commit, which anyone can propose again from a fork.
+  if (job->state == JobState::kWaiting || job->state == JobState::kCancelled)
+    news.sets_status = news.sets_status && !queue.is_measured_elsewhere(*job);
+  return news;
+}
+
+}  // namespace
+
+bool OutboxSender::run_next() {
+  constexpr int64_t kMostRefusals = 300;  // About a day, in which to mend a permission.
+  constexpr double kLongestPause = 60;
+  if (quiet_.left()->count() > 0) return false;
+  const auto errand = queue_.read([](const Queue& queue) { return queue.next_errand(); });
+  if (!errand) return false;
+  const auto postpone = [&](const Error& error) {
+    ++failures_;
+    log_(fmt::format("{}: {}. It will be tried again.", errand->repository, error.what()));
+    const int64_t delay = std::min<int64_t>(int64_t{1} << std::min<int64_t>(errand->failures, 9), 300);
+    queue_.write([&](Queue& queue) { queue.postpone(*errand, delay); });
+  };
+  try {
+    if (const RepositoryConfig* served = settings_.find(errand->repository)) perform(*errand, *served);
+    last_pause_ = 0;
+  } catch (const github::Unavailable& trouble) {
+    last_pause_ = std::clamp(2 * last_pause_, 1.0, kLongestPause);
+    quiet_ = sys::Deadline(sys::Seconds(std::max(last_pause_, std::min(trouble.asked_wait(), 3600.0))));
+    postpone(trouble);
+    return false;
+  } catch (const github::Refused& refusal) {
+    if (refusal.status() != 422 && errand->failures < kMostRefusals) {
+      postpone(refusal);
+      return true;
+    }
+    ++failures_;
+    log_(fmt::format("{}: {}. It is given up.", errand->repository, refusal.what()));
+  }
+  queue_.write([&](Queue& queue) { queue.remove(*errand); });
+  return true;
+}
+
+void OutboxSender::perform(const OutboxItem& errand, const RepositoryConfig& served) {
+  if (errand.kind == OutboxItem::Kind::kReport) return report(errand.subject, served);
+  const github::Repository repository = access_.repository(served.name);
+  if (errand.kind == OutboxItem::Kind::kReply) {
+    repository.keep_comment(errand.pull, {reply_key(errand.subject), "", errand.text});
+    return;
+  }
+  const github::Value pull = repository.api().get(fmt::format("{}/pulls/{}", repository.path(), errand.pull));
+  queue_.write([&](Queue& queue) {
+    take_command(queue, errand, pull, served, settings_.reading_seconds);
+    queue.remove(errand);
+  });
+}
+
+void OutboxSender::report(int64_t job_id, const RepositoryConfig& served) {
+  const auto news = queue_.read([&](const Queue& queue) { return news_of(queue, job_id, served); });
+  if (!news) return;
+  const auto& [job, report, sets_status] = *news;
+  const github::Repository repository = access_.repository(served.name);
+  // A locked conversation takes no comment, but its status must still come true.
+  std::exception_ptr refusal;
+  try {
+    if (!report.comment.empty())
+      repository.keep_comment(
+          job.pull, {job.kind == JobKind::kCompare ? "bot" : reply_key(job.comment), job.head, report.comment});
+  } catch (const github::Refused&) {
+    refusal = std::current_exception();
+  }
+  if (sets_status) {
+    repository.set_status(job.head, {status_context(job.kind), report.state, report.description,
+                                     settings_.public_url + (job.page.empty() ? job_page(job.id) : job.page)});
+  }
+  if (refusal) std::rethrow_exception(refusal);
+}
+
+}  // namespace whyslow::bot

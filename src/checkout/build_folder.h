@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checkout/workspace.h"
+#include "config/config.h"
+#include "git/checkout.h"
+
+namespace whyslow::checkout {
+
+// One side's checkout, with what earlier builds left in it. Whenever an incremental build might
+// quietly keep something stale, it starts afresh.
+class BuildFolder {
+ public:
+  struct Contents {
+    git::Revision revision;
+    sys::Path project;                // The folder of whyslow.toml, relative to the root.
+    std::vector<std::string> builds;  // Every build command that may run here.
+    std::vector<sys::Path> programs;  // What the benchmarks run, relative to the root.
+    std::vector<sys::Path> inputs;
+    bool clean = false;
+  };
+
+  // The two sides' names must be equally long, because programs embed and handle their own paths.
+  BuildFolder(const Workspace& workspace, const std::string& name, const git::Repository& repository,
+              const Contents& contents);
+
+  const sys::Path& root() const { return root_; }
+  // Equal for two folders with the same sources.
+  const std::string& sources() const { return sources_; }
+  void build(const std::string& command);
+
+ private:
+  // While the record is absent the folder is in an unknown state, so an interrupted step costs a full build.
+  void forget() const;
+  void remember() const;
+
+  sys::Path root_;
+  sys::Path project_;
+  sys::Path record_;
+  sys::Path log_;
+  std::string recipe_;
+  std::string sources_;
+};
+
+}  // namespace whyslow::checkout

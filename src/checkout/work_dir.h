@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "results/results.h"
+#include "sys/files.h"
+
+namespace whyslow::checkout {
+
+// Where one side's commands run.
+struct WorkDir {
+  sys::Path project;  // The folder that commands start in.
+  sys::Path root;     // Of its tree; empty for a bare command.
+
+  sys::Path folder(const std::string& cwd) const { return cwd.empty() ? project : (project / cwd).lexically_normal(); }
+};
+
+// One side of a suite.
+struct BuiltRevision {
+  results::Source source;
+  WorkDir work_dir;
+  std::string build;                                // The command for the whole suite; may be empty.
+  std::function<void(const std::string&)> builder;  // Unset for a tree that is already built.
+};
+
+}  // namespace whyslow::checkout

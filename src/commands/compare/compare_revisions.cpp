@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/commit_id.h"
+#include "base/text.h"
+#include "checkout/build_folder.h"
+#include "checkout/inputs.h"
+#include "commands/compare/compare.h"
+#include "config/load.h"
+#include "suite/discovery.h"
+#include "suite/suite.h"
+
+namespace whyslow::commands {
+namespace {
+
+// The repository around the current folder, and where its configuration is.
+class Project {
+ public:
+  explicit Project(const suite::Request& request) : repository_("."), request_(request) {
+    file_ = request.config_file.empty() ? config::find_config_file(".") : sys::Path(request.config_file);
+    const auto inside = [&](const sys::Path& folder) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(folder))
+          .lexically_relative(repository_.root());
+    };
+    folder_ = file_ ? inside(*file_ / "..") : ".";
+    if (*folder_.begin() == "..") {
+      folder_ = inside(".");
+    } else {
+      tracked_path_ = (folder_ / (file_ ? file_->filename() : config::kFileName)).lexically_normal();
+    }
+  }
+
+  const git::Repository& repository() const { return repository_; }
+  sys::Path folder() const { return repository_.root() / folder_; }
+
+  std::optional<config::Config> committed_config(const git::Revision& revision) const {
+    const auto text = tracked_path_.empty() ? std::nullopt : repository_.read_file(revision.commit, tracked_path_);
+    if (!text) return std::nullopt;
+    return config::parse_config(*text, fmt::format("{} at {}", tracked_path_.string(), short_id(revision.commit)));
+  }
+
+  // Commits from before whyslow was adopted are measured with today's configuration.
+  config::Config candidate_config(const git::Revision& revision) const {
+    auto committed = revision.working_tree || !request_.config_file.empty() ? std::nullopt : committed_config(revision);
+    return committed ? *std::move(committed) : config::load_config(require_config_file(request_.config_file));
+  }
+
+  // `own` is the side's own configuration, or else the candidate's.
+  checkout::BuildFolder::Contents contents(const git::Revision& revision, const config::Config& own,
+                                           const config::Config& candidate) const {
+    checkout::BuildFolder::Contents contents{
+        .revision = revision,
+        .project = folder_,
+        .inputs = checkout::find_inputs(candidate.inputs, repository_.root(), folder()),
+        .clean = request_.clean};
+    if (!own.build.empty()) contents.builds.push_back(own.build);
+    for (const config::Config* config : {&own, &candidate}) {
+      for (const config::Benchmark& benchmark : config->benchmarks) {
+        const bool is_built_here = config == &own || own.find(benchmark.name) == nullptr;
+        if (is_built_here && !benchmark.build.empty()) contents.builds.push_back(benchmark.build);
+        if (benchmark.harness == config::Harness::kCriterion) contents.builds.push_back(benchmark.roles[0].run);
+        for (const config::Role& role : benchmark.roles) {
+          const std::string program = sys::command_words(role.run).front();
+          if (contains(program, "/") && !program.starts_with('/'))
+            contents.programs.push_back(folder_ / role.cwd / program);
+        }
+      }
+    }
+    return contents;
+  }
+
+  checkout::BuiltRevision tree(checkout::BuildFolder& folder, const git::Revision& revision,
+                               const config::Config& own) const {
+    return {.source = {revision.label, revision.commit, revision.working_tree},
+            .work_dir = {(folder.root() / folder_).lexically_normal(), folder.root()},
+            .build = own.build,
+            .builder = [&folder](const std::string& command) { folder.build(command); }};
+  }
+
+ private:
+  git::Repository repository_;
+  const suite::Request& request_;
+  std::optional<sys::Path> file_;
+  sys::Path folder_;        // Relative to the root.
+  sys::Path tracked_path_;  // Empty for a file outside the repository.
+};
+
+// A broken file in the base cannot be mended by the change, so it must not stop it; nor may the candidate's limits
+// apply.
+std::optional<config::Config> base_config(const Project& project, const git::Revision& base,
+                                          const config::Config& candidate, std::vector<std::string>& warnings) {
+  try {
+    return project.committed_config(base);
+  } catch (const Error& error) {
+    warnings.push_back(
+        fmt::format("The base's configuration cannot be read ({}), so the default limits apply.", error.what()));
+    config::Config stand_in = candidate;
+    stand_in.limits.clear();
+    for (config::Benchmark& benchmark : stand_in.benchmarks) benchmark.limits.clear();
+    return stand_in;
+  }
+}
+
+git::Revision revision_named(const git::Repository& repository, const std::string& name) {
+  return name.empty() ? repository.working_tree() : repository.resolve(name);
+}
+
+}  // namespace
+
+sys::Path require_config_file(const std::string& file) {
+  if (const auto found = file.empty() ? config::find_config_file(".") : sys::Path(file)) return *found;
+  throw input_error("there is no whyslow.toml here or above",
+                    "Write one with `whyslow init`, or name one with --config.");
+}
+
+archive::Report compare_revisions(const std::string& base_name, const std::string& candidate_name,
+                                  const suite::Request& request, const archive::Saving& saving) {
+  const Project project(request);
+  const git::Repository& repository = project.repository();
+  const git::Revision candidate = revision_named(repository, candidate_name);
+  const config::Config config = project.candidate_config(candidate);
+  const git::Revision base =
+      base_name.empty() ? repository.merge_base(candidate, config.default_branch) : repository.resolve(base_name);
+  std::vector<std::string> warnings;
+  const std::optional<config::Config> own = base_config(project, base, config, warnings);
+
+  std::vector<std::string> command{"whyslow", "compare", short_id(base.commit)};
+  if (!candidate.working_tree) command.push_back(short_id(candidate.commit));
+  suite::Plan plan = suite::make_plan(config, own, request, command);
+  std::ranges::copy(warnings, std::back_inserter(plan.warnings));
+  if (own && own->build != config.build)
+    plan.warnings.emplace_back("The candidate changes `build`. Each side is built with its own.");
+  const std::array contents{project.contents(base, own ? *own : config, config),
+                            project.contents(candidate, config, config)};
+
+  const archive::ResultFolder saved(saving);
+  suite::Suite suite(request, plan, saved);
+  const checkout::Workspace workspace(project.folder(), request.progress);
+  request.progress.status("checking out");
+  checkout::BuildFolder base_folder(workspace, "a", repository, contents[0]);
+  checkout::BuildFolder candidate_folder(workspace, "b", repository, contents[1]);
+  if (base_folder.sources() == candidate_folder.sources() && base_name.empty()) {
+    // A clone of one commit is its own merge base, and would pass whatever it changed.
+    if (repository.is_shallow()) repository.resolve(base.commit + "^");
+    plan.warnings.push_back(
+        fmt::format("Nothing differs from {}. To measure the last commit: whyslow compare HEAD~", base.label));
+  }
+  return saved.finish(suite.run(plan, project.tree(base_folder, base, own ? *own : config),
+                                project.tree(candidate_folder, candidate, config), config.rules));
+}
+
+void discover_in_working_tree(suite::Plan& plan, const config::Config& config, const suite::Request& request) {
+  const auto discover_in = [&](const checkout::BuiltRevision& tree) {
+    suite::Builds builds(std::nullopt, tree, request);
+    suite::discover_cases(plan, builds, request);
+  };
+  // As for `compare --dirs`.
+  if (!git::Git(".").ask({"rev-parse", "--show-toplevel"}))
+    return discover_in(
+        {.work_dir = {std::filesystem::absolute(require_config_file(request.config_file)).parent_path()}});
+  const Project project(request);
+  const git::Revision revision = project.repository().working_tree();
+  const checkout::Workspace workspace(project.folder(), request.progress);
+  checkout::BuildFolder folder(workspace, "b", project.repository(), project.contents(revision, config, config));
+  discover_in(project.tree(folder, revision, config));
+}
+
+archive::Report run_revision(const std::string& name, const suite::Request& request, const archive::Saving& saving) {
+  const Project project(request);
+  const git::Revision revision = revision_named(project.repository(), name);
+  const config::Config config = project.candidate_config(revision);
+  std::vector<std::string> command{"whyslow", "run"};
+  if (!revision.working_tree) command.push_back(short_id(revision.commit));
+  const suite::Plan plan = suite::make_plan(config, std::nullopt, request, command);
+  const checkout::BuildFolder::Contents contents = project.contents(revision, config, config);
+
+  const archive::ResultFolder saved(saving);
+  suite::Suite suite(request, plan, saved);
+  const checkout::Workspace workspace(project.folder(), request.progress);
+  request.progress.status("checking out");
+  checkout::BuildFolder folder(workspace, "b", project.repository(), contents);
+  return saved.finish(suite.run(plan, std::nullopt, project.tree(folder, revision, config), config.rules));
+}
+
+}  // namespace whyslow::commands

@@ -1,0 +1,118 @@
+#include "commands/history/fingerprint.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "measure/count/valgrind.h"
+#include "profile/metadata.h"
+#include "run/record.h"
+#include "sys/process.h"
+#include "sys/processor.h"
+
+namespace whyslow::commands {
+namespace {
+
+using Facts = std::map<std::string, std::string>;
+
+utsname this_host() {
+  utsname host{};
+  ::uname(&host);
+  return host;
+}
+
+// Without the patch level, and without the kernel: hosted runners change both every week.
+std::string system_name() {
+  const std::string text = sys::read_file_if_present("/etc/os-release").value_or("");
+  std::map<std::string_view, std::string> fields;
+  for (const std::string_view line : split_lines(text)) {
+    const size_t equals = line.find('=');
+    fields[line.substr(0, equals)] = replace_all(line.substr(equals + 1), "\"", "");
+  }
+  return std::string(trim(fmt::format("{} {} {}", fields["ID"], fields["VERSION_ID"], this_host().machine)));
+}
+
+Facts hardware(const std::string& name) {
+  if (!name.empty()) return {{"name", name}};
+  std::array<char, 64> libc{};
+  ::confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());
+  return {{"cpu", sys::cpu_model()},
+          {"processors", std::to_string(::sysconf(_SC_NPROCESSORS_ONLN))},
+          {"system", system_name()},
+          {"libc", libc.data()}};
+}
+
+// Asked in /, because a compiler that the project pins is part of the commit.
+std::string compiler_version(const std::string& command) {
+  std::vector<std::string> words = sys::command_words(command);
+  if (words.empty() || !sys::find_program(words[0])) return {};
+  words.emplace_back("--version");
+  sys::Environment env = sys::own_environment();
+  env["LC_ALL"] = "C";
+  const sys::Captured answer = sys::capture({.argv = words, .cwd = "/", .env = env});
+  return answer.status.succeeded() ? answer.output.substr(0, answer.output.find('\n')) : "";
+}
+
+void add_toolchain(Facts& facts) {
+  for (const auto& [program, variable] :
+       {std::pair("cc", "CC"), std::pair("c++", "CXX"), std::pair("clang", ""), std::pair("rustc", "RUSTC")}) {
+    const std::string chosen = sys::environment_variable(variable);
+    facts[program] = compiler_version(trim(chosen).empty() ? program : chosen);
+  }
+  for (const char* variable : {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "RUSTFLAGS"})
+    facts[variable] = sys::environment_variable(variable);
+}
+
+std::string engine_name(std::optional<measure::Engine> wanted) {
+  try {
+    if (run::choose_engine(wanted) == measure::Engine::kWhyslow)
+      return fmt::format("whyslow on Valgrind {}", measure::engine_core_version());
+    return "callgrind " + measure::version_of(measure::find_valgrind());
+  } catch (const Error&) {
+    return std::string(results::kNoEngine);  // Time can be measured without Valgrind.
+  }
+}
+
+results::Machine machine_from(Facts facts) {
+  std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+  for (auto& [name, value] : facts) value = printable(value);
+  return {std::move(facts)};
+}
+
+}  // namespace
+
+results::Machine this_machine(const suite::Request& request, const std::string& name) {
+  Facts facts = hardware(name);
+  add_toolchain(facts);
+  facts["engine"] = engine_name(request.engine);
+  if (facts["engine"].starts_with("whyslow")) facts[profile::metadata::kCounting] = profile::metadata::kCurrentCounting;
+  const config::Settings& given = request.settings;
+  const config::Settings moving{.region = given.region,
+                                .markers = given.markers,
+                                .seed = given.seed,
+                                .real_random = given.real_random,
+                                .env = given.env,
+                                .pass_env = given.pass_env,
+                                .allocators = given.allocators};
+  facts["options"] = shell_join(moving.as_flags());
+  return machine_from(std::move(facts));
+}
+
+results::Machine machine_behind(const formats::ResultFile& file, const std::string& name) {
+  const auto stated = [&](const char* key) { return file.machine.contains(key) ? file.machine.at(key) : ""; };
+  const std::string host = stated("host_name");
+  const bool is_elsewhere = name.empty() && !host.empty() && host != this_host().nodename;
+  Facts facts = is_elsewhere ? Facts{{"name", host}, {"processors", stated("num_cpus")}} : hardware(name);
+  if (name.empty() && !is_elsewhere) add_toolchain(facts);
+  facts["engine"] = file.format;
+  return machine_from(std::move(facts));
+}
+
+bool is_called(const results::Machine& machine, const std::string& name) {
+  return machine.id().starts_with(name) || (machine.facts.contains("name") && machine.facts.at("name") == name);
+}
+
+}  // namespace whyslow::commands

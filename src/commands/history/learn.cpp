@@ -1,0 +1,110 @@
+#include "commands/history/learn.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/json_depth.h"
+#include "commands/history/fingerprint.h"
+#include "config/filters.h"
+#include "report/json/json.h"
+#include "verdict/limits.h"
+#include "verdict/trend.h"
+
+namespace whyslow::commands {
+
+results::LearntLimits learn_limits(store::Store& store, const results::Machine& machine,
+                                   const std::vector<std::string>& filters) {
+  std::vector<results::Series> all = store.series();
+  // Ours first, and then the youngest.
+  std::ranges::sort(all, std::greater(),
+                    [&](const results::Series& one) { return std::pair(*one.machine == machine, one.id); });
+  results::LearntLimits learnt;
+  std::map<std::string, std::string> lenders;
+  for (const results::Series& series : all) {
+    const results::Metric& metric = series.metric;
+    const bool is_ours = *series.machine == machine;
+    // How noisy a count is depends on the program. How noisy a time is depends on the machine.
+    if (learnt.limits.contains({metric.benchmark, metric.role, metric.event}) || (!is_ours && metric.is_timed()) ||
+        !verdict::default_limit(metric.event, metric.unit) || !config::is_selected(metric.benchmark, filters)) {
+      continue;
+    }
+    auto limit = verdict::learn_limit(metric, store.stretch(series, {.most = verdict::kMostToLearn}).points);
+    // Another machine's history is worth a warning only where it changes the limit.
+    if (!limit || (!is_ours && limit->relative <= verdict::floor_of(metric).relative)) continue;
+    if (!is_ours) {
+      limit->source += " on machine " + series.machine->id();
+      lenders[series.machine->id()] = series.machine->differences_from(machine);
+    }
+    learnt.limits[{metric.benchmark, metric.role, metric.event}] = *limit;
+  }
+  for (const auto& [id, differences] : lenders) {
+    learnt.warnings.push_back(
+        fmt::format("Some limits were learnt on machine {}, whose fingerprint differs ({}). Track {} commits here to "
+                    "replace them.",
+                    id, differences, verdict::kFewestToLearn));
+  }
+  return learnt;
+}
+
+results::LearntLimits learn_limits(const HistoryLocation& location, const suite::Request& request) {
+  const LocationOptions& options = location.options;
+  std::error_code ignored;
+  if (!std::filesystem::exists(location.database, ignored)) {
+    if (options.database.empty()) return {};
+    // As on the first run in CI, before there is a cache.
+    return {.warnings = {fmt::format("There is no history in {}, so no limit is learnt.", options.database)}};
+  }
+  results::LearntLimits learnt;
+  try {
+    store::Database database(location.database, store::Database::Open::kExisting);
+    store::Store store = location.store_to_read(database);
+    location.update_mainline(store);
+    learnt = learn_limits(store, this_machine(request, options.machine), request.filters);
+  } catch (const Error& error) {
+    if (!options.database.empty()) throw;
+    learnt.warnings.push_back(fmt::format("No limit is learnt from history: {}.", error.what()));
+  }
+  for (const auto& [flag, value] : {std::pair("--db", options.database), std::pair("--project", options.project),
+                                    std::pair("--machine", options.machine)}) {
+    if (!value.empty()) learnt.flags.insert(learnt.flags.end(), {flag, value});
+  }
+  return learnt;
+}
+
+std::string learnt_limits_json(store::Store& store) {
+  const results::LearntLimits learnt =
+      learn_limits(store, this_machine({}, sys::environment_variable("WHYSLOW_MACHINE")));
+  report::Json json{{"schema", report::kSchema}, {"warnings", learnt.warnings}, {"limits", report::Json::array()}};
+  for (const auto& [key, limit] : learnt.limits) {
+    json["limits"].push_back({{"benchmark", key[0]},
+                              {"role", key[1]},
+                              {"event", key[2]},
+                              {"limit", limit.relative},
+                              {"limit_absolute", limit.absolute},
+                              {"limit_source", limit.source}});
+  }
+  return report::dump(json);
+}
+
+results::LearntLimits read_learnt_limits(const sys::Path& file) {
+  const auto refusal = [&file](std::string detail) {
+    return input_error(file.string() + " is not a file of limits", "Write one with `whyslow history --limits FILE`.",
+                       std::move(detail));
+  };
+  const std::string text = sys::read_file(file);
+  if (is_too_deep_json(text)) throw refusal(fmt::format("It is nested more than {} deep.", kDeepestJson));
+  try {
+    const report::Json json = report::Json::parse(text);
+    results::LearntLimits learnt{.warnings = json.at("warnings")};
+    for (const report::Json& one : json.at("limits")) {
+      learnt.limits[{one.at("benchmark"), one.at("role"), one.at("event")}] = {
+          one.at("limit"), one.at("limit_absolute"), one.at("limit_source"), results::LimitOrigin::kLearnt};
+    }
+    return learnt;
+  } catch (const report::Json::exception& error) {
+    throw refusal(error.what());
+  }
+}
+
+}  // namespace whyslow::commands

@@ -1,0 +1,198 @@
+#include "commands/history/stored_pair.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/text.h"
+#include "config/filters.h"
+#include "formats/read.h"
+#include "profile/metadata.h"
+#include "verdict/events.h"
+#include "verdict/judge.h"
+#include "verdict/limits.h"
+#include "verdict/trend.h"
+
+namespace whyslow::commands {
+namespace {
+
+using results::Series;
+using results::TrackedRun;
+using results::Verdict;
+using RunPair = std::array<TrackedRun, 2>;
+
+// A count that has changed its meaning would show a step that no commit made.
+bool counts_alike(const RunPair& runs, const results::Metric& metric) {
+  const auto edition = [](const TrackedRun& run) {
+    const auto found = run.machine.facts.find(profile::metadata::kCounting);
+    return found == run.machine.facts.end() ? std::string() : found->second;
+  };
+  return metric.event != profile::events::kInstructions || edition(runs[0]) == edition(runs[1]);
+}
+
+std::vector<RunPair> runs_to_compare(store::Store& store, StoredPair& pair, const std::vector<Series>& series) {
+  std::array runs{store.runs(pair.commits[0]), store.runs(pair.commits[1])};
+  for (std::vector<TrackedRun>& side : runs) {
+    std::erase_if(side, [&](const TrackedRun& run) {
+      return std::ranges::none_of(series, [&](const Series& one) { return *one.machine == run.machine; });
+    });
+  }
+  std::vector<RunPair> pairs;
+  for (const TrackedRun& candidate : runs[1]) {
+    const auto base = std::ranges::find(runs[0], candidate.machine, &TrackedRun::machine);
+    if (base != runs[0].end()) pairs.push_back({*base, candidate});
+  }
+  if (!pairs.empty() || runs[0].empty() || runs[1].empty()) return pairs;
+  pair.warnings.push_back(
+      fmt::format("The two commits were measured with different fingerprints, so a difference need not be the code's. "
+                  "The candidate has {}.",
+                  runs[1][0].machine.differences_from(runs[0][0].machine)));
+  if (!counts_alike({runs[0][0], runs[1][0]}, {.event = std::string(profile::events::kInstructions)})) {
+    pair.warnings.push_back(fmt::format(
+        "Their instructions were counted by different rules, and are not compared. To count the base again: "
+        "whyslow track {}",
+        short_hash(*pair.commits[0])));
+  }
+  return {{runs[0][0], runs[1][0]}};
+}
+
+// The row of the wall time comes before that of the CPU time.
+void fit_limit_to_times(StoredRow& row, const std::vector<StoredRow>& earlier) {
+  const results::Metric& metric = row.series.metric;
+  if (!metric.is_timed()) return;
+  row.limit = verdict::for_runs_taken_apart(row.limit);
+  if (metric.event != results::kCpuTime || earlier.empty()) return;
+  const StoredRow& wall = earlier.back();
+  if (wall.series.metric.title() != metric.title() || wall.series.metric.event != results::kTime) return;
+  row.limit = verdict::on_scale_of_wall_time(row.limit, verdict::floor_of(metric).relative, wall.values[0].value_or(0));
+}
+
+void judge_row(StoredRow& row, const RunPair& runs) {
+  if (row.values[0] && row.values[1]) {
+    row.verdict = verdict::judge_values(*row.values[0], *row.values[1], row.limit);
+    return;
+  }
+  const bool base_lacks = !row.values[0];
+  const auto& failures = runs[base_lacks ? 0 : 1].failures;
+  const auto failed = std::ranges::find(failures, row.series.metric.benchmark, &results::BenchmarkFailure::benchmark);
+  row.verdict = failed != failures.end() ? Verdict::kFailed : base_lacks ? Verdict::kAdded : Verdict::kRemoved;
+  if (failed == failures.end()) return;
+  row.failure = failed->failure;
+  row.failure->cause.insert(0, base_lacks ? "in the base, " : "in the candidate, ");
+}
+
+std::vector<StoredRow> rows_of(store::Store& store, const RunPair& runs, const std::vector<Series>& series) {
+  std::vector<StoredRow> rows;
+  std::map<results::Metric, size_t> places;
+  for (const size_t side : {1, 0}) {
+    const auto bundle = store::Bundle::of(store, *runs[side].commit, runs[side].machine);
+    for (const Series& one : series) {
+      const auto value = *one.machine == runs[side].machine ? store.value(one, *runs[side].commit) : std::nullopt;
+      if (!value || (side == 0 && !counts_alike(runs, one.metric))) continue;
+      const auto [place, is_new] = places.try_emplace(one.metric, rows.size());
+      StoredRow& row = is_new ? rows.emplace_back(StoredRow{one}) : rows[place->second];
+      row.values[side] = value;
+      row.series_ids[side] = one.id;
+      if (bundle && bundle->has(store::profile_name(one.metric))) row.bundles[side] = bundle;
+    }
+  }
+  return rows;
+}
+
+// Results are whole numbers, and the time of one iteration may be a fraction of a nanosecond.
+std::set<std::string> events_with_fractions(const StoredPair& pair) {
+  constexpr double kPrecise = 1e4;
+  std::set<std::string> events;
+  for (const StoredRow& row : pair.rows) {
+    for (const std::optional<double>& value : row.values) {
+      if (value && *value < kPrecise && *value != std::floor(*value)) events.insert(row.series.metric.event);
+    }
+  }
+  return events;
+}
+
+void set_values(results::Result& result, const StoredRow& row, bool is_small) {
+  constexpr double kLargest = 1e18;
+  if (is_small) result.limit->absolute *= 1000;
+  if (is_small) result.unit = result.unit == "nanoseconds" ? "picoseconds" : "thousandths";
+  const auto whole = [&](std::optional<double> value) {
+    return value ? std::optional<int64_t>(std::llround(std::min(*value * (is_small ? 1000 : 1), kLargest)))
+                 : std::nullopt;
+  };
+  result.base = whole(row.values[0]);
+  result.candidate = whole(row.values[1]);
+}
+
+}  // namespace
+
+profile::Profile StoredRow::profile(size_t side) const {
+  const std::string bytes = bundles.at(side)->get(store::profile_name(series.metric)).value_or("");
+  return formats::read_bytes(bytes, "the stored profile of " + series.metric.title()).profile;
+}
+
+results::Results StoredPair::totals() const {
+  const auto source = [](const results::CommitRef& commit) { return results::Source{commit->hash, commit->hash}; };
+  results::Results all{.base = source(commits[0]), .candidate = source(commits[1]), .warnings = warnings};
+  const std::set<std::string> scaled = events_with_fractions(*this);
+  for (const StoredRow& row : rows) {
+    const auto& [benchmark, role, event, unit] = row.series.metric;
+    all.results.push_back({.benchmark = benchmark,
+                           .role = role,
+                           .event = event,
+                           .unit = unit,
+                           .limit = row.limit,
+                           .verdict = row.verdict,
+                           .failure = row.failure,
+                           .reproduce = row.reproduce});
+    set_values(all.results.back(), row, scaled.contains(event));
+    const auto& facts = row.series.machine->facts;
+    if (all.engine.empty() && facts.contains("engine"))
+      all.engine = facts.at("engine").substr(0, facts.at("engine").find(' '));
+  }
+  all.benchmarks = verdict::judge(all.results);
+  return all;
+}
+
+results::Limit limit_of(store::Store& store, const Series& series, const config::Config* config) {
+  if (config != nullptr) {
+    const config::Benchmark* benchmark = config->find(series.metric.benchmark);
+    const config::Limits& limits = benchmark != nullptr ? benchmark->limits : config->limits;
+    if (const auto set = limits.find(series.metric.event); set != limits.end()) return set->second;
+  }
+  return verdict::learn_limit(series.metric, store.stretch(series, {.most = verdict::kMostToLearn}).points)
+      .value_or(verdict::floor_of(series.metric));
+}
+
+std::string reproduce_pair(const std::array<results::CommitRef, 2>& commits, const Series& series) {
+  const auto& facts = series.machine->facts;
+  const std::string engine = facts.contains("engine") ? facts.at("engine") : "";
+  if (!engine.starts_with("whyslow") && !engine.starts_with("callgrind") && engine != results::kNoEngine) return {};
+  std::vector<std::string> words{"whyslow",
+                                 "compare",
+                                 short_hash(*commits[0]),
+                                 short_hash(*commits[1]),
+                                 "--filter",
+                                 config::exact_pattern(series.metric.benchmark)};
+  if (engine.starts_with("callgrind")) words.insert(words.end(), {"--engine", "callgrind"});
+  if (series.metric.is_timed()) words.insert(words.end(), {"--measure", "time"});
+  return shell_join(words) + (facts.contains("options") ? " " + facts.at("options") : "");
+}
+
+StoredPair stored_pair(store::Store& store, const std::array<results::CommitRef, 2>& commits,
+                       const std::vector<Series>& series, const config::Config* config) {
+  StoredPair pair{commits};
+  for (const RunPair& runs : runs_to_compare(store, pair, series)) {
+    for (StoredRow& row : rows_of(store, runs, series)) {
+      row.limit = limit_of(store, row.series, config);
+      fit_limit_to_times(row, pair.rows);
+      row.reproduce = reproduce_pair(commits, row.series);
+      judge_row(row, runs);
+      pair.rows.push_back(std::move(row));
+    }
+  }
+  return pair;
+}
+
+}  // namespace whyslow::commands

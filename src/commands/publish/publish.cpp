@@ -1,0 +1,143 @@
+#include "commands/publish/publish.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "base/commit_id.h"
+#include "report/results_report.h"
+#include "sys/files.h"
+
+namespace whyslow::commands {
+namespace {
+
+class Publisher {
+ public:
+  Publisher(const results::Results& results, const Publication& publication)
+      : results_(results), publication_(publication), run_(publication.run), pull_(run_.pull_request) {
+    // A plain checkout of a pull request is GitHub's trial merge, on which nobody would see a status.
+    const std::string& measured = results.candidate.commit;
+    const bool is_of_this_run = !is_commit_id(measured) || measured == run_.commit;
+    commit_ = is_of_this_run ? run_.commit : measured;
+    if (is_of_this_run && pull_ && is_commit_id(pull_->head)) commit_ = pull_->head;
+  }
+
+  bool accepted() const { return pull_ && pull_->has_label(publication_.label); }
+
+  void post() {
+    if (run_.token.empty())
+      throw input_error("GITHUB_TOKEN is not set", "Give the step `env: GITHUB_TOKEN: ${{ github.token }}`.");
+    if (run_.repository.empty())
+      throw input_error("GITHUB_REPOSITORY is not set", "Set it, or give --repo OWNER/NAME.");
+    const github::Repository repository(github::Api(run_.api_url, [this](bool /*renew*/) { return run_.token; }),
+                                        run_.repository);
+    persist(publication_.patience, [&] { run_.trigger ? find_pull_request(repository) : refresh_labels(repository); });
+    std::exception_ptr first_failure;
+    for (const auto step : {&Publisher::post_comment, &Publisher::post_status}) {
+      try {
+        persist(publication_.patience, [&] { (this->*step)(repository); });
+      } catch (const github::Refused& refusal) {
+        if (!refusal.is_forbidden() && !first_failure) first_failure = std::current_exception();
+        if (!refusal.is_forbidden()) continue;
+        publication_.warn(fmt::format(
+            "{}. The token may be read-only, as on a fork's pull request; the report is in the step summary.",
+            refusal.what()));
+      }
+    }
+    if (first_failure) std::rethrow_exception(first_failure);
+  }
+
+  void write_to_job() const {
+    for (const github::Annotation& annotation : annotations_of(results_, accepted())) publication_.annotate(annotation);
+    if (run_.summary_file.empty()) return;
+    std::error_code error;
+    const uintmax_t size = std::filesystem::file_size(run_.summary_file, error);
+    const uintmax_t used = std::min<uintmax_t>(error ? 0 : size + 1, github::kStepSummarySize);
+    const sys::Fd file(::open(run_.summary_file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+    if (file && sys::write_all(file.get(), (used > 1 ? "\n" : "") + markdown(github::kStepSummarySize - used))) return;
+    publication_.warn(fmt::format("The step summary {} cannot be written: {}.", run_.summary_file, sys::last_error()));
+  }
+
+ private:
+  // The event has the labels of when it was made, which a re-run replays.
+  void refresh_labels(const github::Repository& repository) {
+    const auto current = pull_ ? repository.pull_request(pull_->number) : std::nullopt;
+    if (!current) return;
+    pull_->labels = current->labels;
+    pull_->head = current->head;
+  }
+
+  // The results are a stranger's, so only GitHub's own word says where they go.
+  void find_pull_request(const github::Repository& repository) {
+    const github::ActionsRun::Trigger& trigger = *run_.trigger;
+    const std::string& measured = results_.candidate.commit;
+    if (!is_commit_id(trigger.head) || (measured != trigger.head && !repository.is_merge_of(measured, trigger.head))) {
+      throw input_error(fmt::format("the results are of commit `{}`, but the run that made them was of {}",
+                                    measured.substr(0, 64), trigger.head),
+                        "Measure the pull request's head, and download the artifact of the run that started this one.");
+    }
+    commit_ = trigger.head;
+    pull_.reset();
+    if (!trigger.is_of_pull_request) return;
+    for (github::PullRequest& pull : repository.pull_requests_from(trigger.head_owner, trigger.head_branch)) {
+      if (pull.head == commit_ && !pull_) pull_ = std::move(pull);
+    }
+  }
+
+  void post_comment(const github::Repository& repository) const {
+    const auto& note = publication_.patience.note;
+    if (!pull_) return note("No open pull request is at this commit, so there is no comment.");
+    const github::KeptComment comment{publication_.name, is_commit_id(commit_) ? commit_ : "",
+                                      markdown(report::kCommentSize - github::KeptComment::kMarkerSize)};
+    note(repository.keep_comment(pull_->number, comment, pull_->head)
+             ? fmt::format("The report is on pull request {}.", pull_->number)
+             : fmt::format("The comment on pull request {} reports a newer commit, and stays.", pull_->number));
+  }
+
+  void post_status(const github::Repository& repository) const {
+    if (!is_commit_id(commit_)) return publication_.warn("The results name no commit, so no status is set.");
+    const std::string& url = publication_.report_url.empty() ? run_.url : publication_.report_url;
+    const github::Status status = status_of(results_, accepted(), publication_.name, url);
+    repository.set_status(commit_, status);
+    publication_.patience.note(fmt::format("The status of {} is {}.", short_id(commit_), status.state));
+  }
+
+  std::string markdown(size_t most_bytes) const {
+    const std::string label = report::md::code(publication_.label);
+    report::MarkdownOptions options{.most_bytes = most_bytes, .working_tree_is_clean = true};
+    if (!run_.repository.empty()) options.repository_url = run_.server_url + "/" + run_.repository;
+    if (!publication_.report_url.empty()) options.links.push_back({"Full report", publication_.report_url});
+    if (!publication_.profiles_url.empty()) options.links.push_back({"Profiles", publication_.profiles_url});
+    if (!run_.url.empty()) options.links.push_back({options.links.empty() ? "Report and profiles" : "Log", run_.url});
+    if (accepted()) options.accepted = "The label " + label + " accepts this, so the check passes.";
+    if (pull_)
+      options.how_to_accept = "If this cost is intended, a maintainer can accept it with the label " + label + ".";
+    if (pull_ && is_commit_id(pull_->head) && pull_->head != commit_)
+      options.notice = "This is not the pull request's latest commit.";
+    return report::render_markdown(results_, options);
+  }
+
+  const results::Results& results_;
+  const Publication& publication_;
+  const github::ActionsRun& run_;
+  std::optional<github::PullRequest> pull_;
+  std::string commit_;  // That the report speaks for.
+};
+
+}  // namespace
+
+verdict::Gate publish(const results::Results& results, const Publication& publication) {
+  Publisher publisher(results, publication);
+  try {
+    publisher.post();
+  } catch (const Error&) {
+    publisher.write_to_job();
+    throw;
+  }
+  publisher.write_to_job();
+  return verdict::gate_of(results, publisher.accepted());
+}
+
+}  // namespace whyslow::commands

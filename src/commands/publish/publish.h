@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "commands/publish/status.h"
+
+namespace whyslow::commands {
+
+struct Publication {
+  github::ActionsRun run;
+  std::string name = "whyslow";  // Of the status. Each name has a comment of its own.
+  std::string label = kAcceptingLabel;
+  std::string report_url;
+  std::string profiles_url;
+  github::Patience patience;
+  std::function<void(std::string_view)> warn;
+  std::function<void(const github::Annotation&)> annotate;
+};
+
+// Writes the step summary and the annotations, whatever becomes of the comment and the status.
+verdict::Gate publish(const results::Results& results, const Publication& publication);
+
+}  // namespace whyslow::commands

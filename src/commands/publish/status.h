@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "forge/github/actions.h"
+#include "results/results.h"
+#include "verdict/gate.h"
+
+// What results mean for a pull request, whether a workflow or the bot brings them.
+namespace whyslow::commands {
+
+inline constexpr const char* kAcceptingLabel = "accept-regression";
+
+github::Status status_of(const results::Results& results, bool accepted, std::string context, std::string url);
+// On the line of each cause of a regression, and one for each failure; no more than a step may show.
+std::vector<github::Annotation> annotations_of(const results::Results& results, bool accepted);
+
+}  // namespace whyslow::commands

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "results/project.h"
+#include "sys/files.h"
+
+namespace whyslow::commands {
+
+// Writes whyslow.toml in the folder, for the build system that it finds there. An existing file is an
+// error, unless it may be replaced.
+results::StartingConfig write_starting_config(const sys::Path& folder, bool replace);
+
+}  // namespace whyslow::commands

@@ -1,0 +1,191 @@
+#include "diff/detail/detail.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/checked.h"
+#include "diff/detail/detail_calls.h"
+#include "diff/views/function_rows.h"
+#include "diff/views/source_view.h"
+
+namespace whyslow::diff {
+namespace {
+
+// The sides that a detail shows.
+std::span<const size_t> sides_of(const Detail& detail) { return std::span(kBothSides).subspan(detail.paired ? 0 : 1); }
+
+Detail::LabelRange largest_values(std::string name, const std::map<std::pair<std::string, GroupId>, CostPair>& values) {
+  constexpr size_t kMostValues = 50;
+  Detail::LabelRange range{std::move(name)};
+  for (const auto& [key, cost] : values) {
+    range.cost += cost;
+    range.values.push_back({key.first, key.second, cost});
+  }
+  std::ranges::stable_sort(range.values, std::greater(), [](const Detail::LabelValue& value) {
+    return std::pair(magnitude(value.cost.delta()), value.cost.candidate);
+  });
+  range.values.resize(std::min(range.values.size(), kMostValues));
+  return range;
+}
+
+std::vector<Detail::Label> costs_by_label(const Sides& sides, std::span<const size_t> shown) {
+  using Values = std::map<std::pair<std::string, GroupId>, CostPair>;
+  std::map<std::string, std::map<std::pair<int64_t, std::string>, Values>> keys;
+  for (const size_t which : shown) {
+    const Side& side = sides[which];
+    const profile::Profile& profile = side.profile();
+    HashMap<std::pair<profile::LabelSetId, GroupId>, int64_t> costs;
+    for (size_t row = 0; row < profile.samples.size(); ++row) {
+      const auto [stack, labels] = profile.samples.keys[row];
+      const int64_t cost = profile.samples[side.costs.event()][row];
+      if (labels && cost != 0) add_to(costs[{labels, side.group_of(side.costs.blame(stack).function)}], cost);
+    }
+    for (const auto& [key, cost] : costs) {
+      for (const profile::Label& label : profile.label_sets[key.first]) {
+        const analysis::View view{.label = std::string(profile.text(label.key)), .histogram = true};
+        analysis::LabelRow range = analysis::label_row(profile, key.first, view);
+        keys[view.label][{range.order, std::move(range.name)}][{profile.label_value(label), key.second}] +=
+            only_on(which, cost);
+      }
+    }
+  }
+  std::vector<Detail::Label> labels;
+  for (const auto& [key, ranges] : keys) {
+    Detail::Label& label = labels.emplace_back(Detail::Label{key});
+    for (const auto& [range, values] : ranges) label.ranges.push_back(largest_values(range.second, values));
+  }
+  return labels;
+}
+
+// For each function that has cost inside the frames of others: the one that holds the most.
+HashMap<GroupId, GroupId> holders_of(const Ledger& ledger) {
+  std::map<std::pair<GroupId, GroupId>, uint64_t> costs;
+  for (const size_t which : kBothSides) {
+    const Side& side = ledger.matching.sides[which];
+    for (const Ledger::Line& line : ledger.lines[which]) {
+      if (!line.location) continue;
+      const GroupId holder = side.group_of(side.profile().locations[side.profile().outermost(line.location)].function);
+      if (holder != line.group) costs[{line.group, holder}] += magnitude(line.cost);
+    }
+  }
+  for (const Transfer& transfer : ledger.transfers) costs.try_emplace({transfer.function, transfer.caller}, 0);
+  HashMap<GroupId, GroupId> holders;
+  for (const auto& [pair, cost] : costs) {
+    GroupId& known = holders[pair.first];
+    if (!known || cost > costs.at({pair.first, known})) known = pair.second;
+  }
+  return holders;
+}
+
+std::optional<CostPair> calls_of(const Matching& matching, GroupId group, std::span<const size_t> shown) {
+  CostPair calls;
+  for (const size_t side : shown) {
+    if (!matching.sides[side].counts_calls()) return std::nullopt;
+    if (const UnitId unit = matching.groups[group].units[side])
+      on(side, calls) = matching.sides[side].units[unit].calls;
+  }
+  return calls == CostPair() || !matching.groups[group].name.empty() ? std::nullopt : std::optional(calls);
+}
+
+// What the diff gave no row, because a listing was cut off or the profile attributes it to nothing, is the remainder's.
+void settle_remainder(Detail& detail) {
+  CostPair rest = detail.diff.total;
+  for (const auto& function : detail.functions) {
+    if (function.row.match != Match::kRemainder)
+      rest += {checked_sub(0, function.row.cost.base), checked_sub(0, function.row.cost.candidate)};
+  }
+  const auto found =
+      std::ranges::find(detail.functions, Match::kRemainder, [](const auto& function) { return function.row.match; });
+  if (found != detail.functions.end()) {
+    found->row.cost = rest;
+  } else if (rest != CostPair()) {
+    detail.functions.push_back({{.name = std::string(analysis::kRemainderName),
+                                 .cost = rest,
+                                 .match = Match::kRemainder,
+                                 .reason = "in the total, but in no function"}});
+  }
+}
+
+void list_functions(Detail& detail, const Ledger& ledger, const Frames& frames) {
+  IdVector<GroupId, char> listed(ledger.costs.size());
+  for (const Row& row : detail.diff.rows) {
+    detail.functions.push_back({row});
+    if (row.group) listed[row.group] = 1;
+  }
+  for (const GroupId group : ledger.costs.ids()) {
+    if (listed[group] != 0 || (ledger.costs[group] == CostPair() && !frames.inclusive[group])) continue;
+    Row row = row_of_group(ledger, group);
+    if (!detail.paired) row.cost.base = 0;
+    // The diff has left this change to its remainder.
+    if (detail.paired && row.cost.delta() != 0) row.cost = {};
+    detail.functions.push_back({std::move(row)});
+  }
+  const HashMap<GroupId, GroupId> holders = holders_of(ledger);
+  for (Detail::Function& function : detail.functions) {
+    const GroupId group = function.row.group;
+    if (!group) continue;
+    function.inclusive = frames.inclusive[group];
+    function.calls = calls_of(ledger.matching, group, sides_of(detail));
+    if (const auto holder = holders.find(group); holder != holders.end() && !function.inclusive)
+      function.holder = holder->second;
+  }
+  settle_remainder(detail);
+}
+
+void fill_detail(Detail& detail, const Ledger& ledger, LineMap& lines) {
+  constexpr size_t kMostSourceLines = 10'000;
+  const Sides& sides = ledger.matching.sides;
+  detail.shape = std::min(sides[kBase].profile().traits.shape, sides[kCandidate].profile().traits.shape);
+  Frames frames = detail.shape == profile::Shape::kStacks ? frames_of_stacks(ledger, sides_of(detail))
+                                                          : frames_of_edges(ledger, sides_of(detail));
+  list_functions(detail, ledger, frames);
+  detail.tree = std::move(frames.tree);
+  detail.calls = std::move(frames.calls);
+  std::tie(detail.files, detail.files_left_out) = annotate_costs(ledger, lines, kMostSourceLines);
+  detail.labels = costs_by_label(sides, sides_of(detail));
+}
+
+}  // namespace
+
+Detail detail_of(const profile::Profile& base, const profile::Profile& candidate, Options options,
+                 const SourceFinder& find) {
+  Detail detail;
+  options.view = {};
+  options.annotate = false;
+  options.finder = find;
+  options.inspect = [&](const Ledger& ledger, LineMap& lines, const Diff& diff) {
+    detail.diff = diff;
+    fill_detail(detail, ledger, lines);
+  };
+  // The diff is not yet whole when it is inspected.
+  detail.diff = compare_profiles(base, candidate, options);
+  return detail;
+}
+
+Detail detail_of(const profile::Profile& profile, std::string_view event, const SourceFinder& find) {
+  const profile::EventId id = analysis::choose_event(profile, event);
+  Detail detail{.diff = {.event = profile.events[id].name,
+                         .unit = profile.events[id].unit,
+                         .total = {0, profile.totals[id]},
+                         .warnings = profile.warnings},
+                .paired = false};
+  // Each function is paired with itself, and the base is left unread.
+  const Side side(profile, id, false);
+  Sides sides{side, side};
+  Matching matching(sides);
+  for (const UnitId unit : side.units.ids()) matching.pair(unit, unit, Match::kSame, "");
+  Ledger ledger(matching);
+  ledger.lines[kBase].clear();
+  LineMap lines(matching, true, [&](const SourceFile& file) { return file.side == kBase ? std::nullopt : find(file); });
+  fill_detail(detail, ledger, lines);
+  return detail;
+}
+
+Detail detail_of(const Diff& diff) {
+  Detail detail{.diff = diff, .files = diff.sources};
+  for (const Row& row : diff.rows) detail.functions.push_back({row});
+  settle_remainder(detail);
+  return detail;
+}
+
+}  // namespace whyslow::diff

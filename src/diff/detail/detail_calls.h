@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "diff/detail/detail.h"
+#include "diff/match/ledger.h"
+
+namespace whyslow::diff {
+
+// Who calls whom, on the given sides. What has no cost below it is left out.
+struct Frames {
+  std::vector<Detail::Node> tree;
+  std::vector<Detail::Call> calls;
+  IdVector<GroupId, std::optional<CostPair>> inclusive;
+};
+
+Frames frames_of_stacks(const Ledger& ledger, std::span<const size_t> sides);
+// These have no tree.
+Frames frames_of_edges(const Ledger& ledger, std::span<const size_t> sides);
+
+}  // namespace whyslow::diff

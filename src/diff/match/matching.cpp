@@ -1,0 +1,72 @@
+#include "diff/match/matching.h"
+
+#include "diff/match/match_by_evidence.h"
+#include "diff/match/match_by_name.h"
+
+namespace whyslow::diff {
+
+void Matching::pair(UnitId base, UnitId candidate, Match match, std::string reason) {
+  const GroupId group = groups.add({{base, candidate}, match, std::move(reason)});
+  sides[kBase].units[base].group = sides[kCandidate].units[candidate].group = group;
+}
+
+void Matching::join(GroupId group, size_t side, UnitId unit) {
+  sides[side].units[unit].group = group;
+  if (!groups[group].units[side]) groups[group].units[side] = unit;
+}
+
+const std::vector<UnitId>& Matching::unmatched(size_t side) {
+  if (!unmatched_[side]) {
+    const auto all = sides[side].units.ids();
+    unmatched_[side].emplace(all.begin(), all.end());
+  }
+  std::erase_if(*unmatched_[side], [&](UnitId unit) { return is_matched(side, unit); });
+  return *unmatched_[side];
+}
+
+std::string_view Matching::name(GroupId group, size_t side) const {
+  if (!groups[group].units[side]) return {};
+  if (!groups[group].spelling.empty()) return groups[group].spelling;
+  return groups[group].name.empty() ? sides[side].name(groups[group].units[side]) : groups[group].name;
+}
+
+bool Matching::sorts_before(GroupId a, GroupId b) const {
+  const auto names = [&](GroupId group) -> std::pair<std::string_view, std::string_view> {
+    return std::minmax({name(group, kBase), name(group, kCandidate)});
+  };
+  return names(a) < names(b);
+}
+
+bool Matching::is_library(GroupId group) const {
+  const size_t side = shown_side(group);
+  return sides[side].costs.library().holds(sides[side].units[groups[group].units[side]].function);
+}
+
+bool Matching::runs_on(size_t side, GroupId group) const {
+  const UnitId unit = groups[group].units[side];
+  return unit && sides[side].units[unit].out_of_line;
+}
+
+Matching match_functions(Sides& sides, const Rules& rules, bool raw) {
+  Matching matching(sides);
+  matching.groups.reserve(sides[kBase].units.size() + sides[kCandidate].units.size() / 4);
+  if (raw) {
+    match_symbols(matching);
+  } else {
+    fold_configured_groups(matching, rules.groups);
+    match_steady_names(matching);
+    match_by_rules(matching, rules.renames);
+    match_normalized_names(matching);
+    match_aliases(matching);
+    match_by_evidence(matching);
+    match_remaining_ordinals(matching);
+  }
+  for (const size_t side : kBothSides) {
+    for (const UnitId unit : matching.unmatched(side)) {
+      matching.join(matching.groups.add({.match = side == kBase ? Match::kRemoved : Match::kAdded}), side, unit);
+    }
+  }
+  return matching;
+}
+
+}  // namespace whyslow::diff

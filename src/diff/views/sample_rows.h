@@ -1,0 +1,14 @@
+#pragma once
+
+#include "diff/match/ledger.h"
+
+namespace whyslow::diff {
+
+// Merges the stacks of both sides, with groups as keys, and says where each side's went.
+using StackNodes = std::array<IdVector<profile::StackId, analysis::CallTree::Node>, 2>;
+StackNodes add_matched_stacks(const Ledger& ledger, analysis::CallTree& tree);
+
+// Fills in the views that go sample by sample: rows by stack, label or object, and trees.
+void add_sample_views(const Ledger& ledger, Diff& diff);
+
+}  // namespace whyslow::diff

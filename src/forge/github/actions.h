@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "forge/github/repository.h"
+
+// What GitHub Actions tells a step, and what a step can tell it.
+namespace whyslow::github {
+
+inline constexpr size_t kStepSummarySize = size_t{1} << 20U;
+
+// Strings are empty where the environment does not say.
+struct ActionsRun {
+  // The run that started a `workflow_run` one. Whatever it uploaded may be a stranger's.
+  struct Trigger {
+    std::string head;
+    std::string head_owner;
+    std::string head_branch;
+    bool is_of_pull_request = true;
+  };
+
+  std::string token;
+  std::string api_url;
+  std::string server_url;
+  std::string repository;
+  std::string commit;  // On a pull request, GitHub's trial merge.
+  std::string url;     // Of the run that measured.
+  std::string summary_file;
+  std::optional<PullRequest> pull_request;  // As it was when the run began.
+  std::optional<Trigger> trigger;
+
+  static ActionsRun from_environment();
+};
+
+struct Annotation {
+  bool is_error = true;
+  std::string file;
+  uint32_t line = 0;
+  std::string title;
+  std::string message;
+};
+
+// One line for standard output.
+std::string workflow_command(const Annotation& annotation);
+
+}  // namespace whyslow::github

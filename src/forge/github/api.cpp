@@ -1,0 +1,163 @@
+#include "forge/github/api.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "forge/github/environment.h"
+#include "sys/interrupt.h"
+
+namespace whyslow::github {
+namespace {
+
+std::string message_in(const http::Response& response) {
+  constexpr size_t kLongest = 300;
+  const Value body = Value::parse(response.body).value_or(Value());
+  std::string message = body["message"].text();
+  for (const Value& error : body["errors"].items()) message += "; " + error["message"].text() + error.text();
+  return message.empty() ? "" : " (" + message.substr(0, kLongest) + ")";
+}
+
+// By GitHub's clock where it gives one, since ours may be off.
+double seconds_until(int64_t time, const http::Response& response) {
+  std::tm date{};
+  const bool dated = ::strptime(response.header("date").c_str(), "%a, %d %b %Y %H:%M:%S GMT", &date) != nullptr;
+  return static_cast<double>(time) - static_cast<double>(dated ? ::timegm(&date) : std::time(nullptr));
+}
+
+// Unset unless it is a rate limit.
+std::optional<double> demanded_wait(const http::Response& response) {
+  constexpr double kWithoutAdvice = 60;
+  if (response.status != 403 && response.status != 429 && response.status < 500) return std::nullopt;
+  if (const auto after = parse_number<uint32_t>(response.header("retry-after"))) return std::max(*after, 1U);
+  if (response.status >= 500) return std::nullopt;
+  const auto reset = parse_number<int64_t>(response.header("x-ratelimit-reset"));
+  if (response.header("x-ratelimit-remaining") == "0")
+    return reset ? std::max(seconds_until(*reset, response), 0.0) + 1 : kWithoutAdvice;
+  if (response.status == 429 || contains(message_in(response), "rate limit")) return kWithoutAdvice;
+  return std::nullopt;
+}
+
+std::string remedy_for(int status) {
+  if (status == 401) return "Check the token, or the App's id and key.";
+  if (status == 403 || status == 404)
+    return "Check the repository's name, and that the token may write to its pull requests and commit statuses.";
+  return "If the repository and the commit are right, this is a fault in whyslow. Please report it.";
+}
+
+std::string next_page(const http::Response& response) {
+  static const RE2 kNext(R"(<([^>]*)>[^,<]*;\s*rel="?next\b)");
+  std::string url;
+  RE2::PartialMatch(response.header("link"), kNext, &url);
+  return url;
+}
+
+Value body_of(const http::Response& response) {
+  if (response.body.empty()) return {};
+  if (auto value = Value::parse(response.body)) return *std::move(value);
+  throw Unavailable("GitHub's answer is not JSON", 0);
+}
+
+}  // namespace
+
+void persist(const Patience& patience, const std::function<void()>& work) {
+  double waited = 0;
+  double last_wait = 0;
+  for (unsigned attempt = 1;; ++attempt) {
+    try {
+      work();
+      return;
+    } catch (const Unavailable& trouble) {
+      last_wait = std::max({trouble.asked_wait(), last_wait * 2, 1.0});
+      waited += last_wait;
+      if (attempt >= patience.attempts) throw;
+      if (waited > patience.total_wait)
+        throw Unavailable(fmt::format("{}, and {:.0f} s is too long to wait", trouble.what(), last_wait), last_wait);
+      if (patience.note) patience.note(fmt::format("{}. Trying again in {:.0f} s.", trouble.what(), last_wait));
+      sys::sleep_for(sys::Seconds(last_wait));
+    }
+  }
+}
+
+Api::Api(const std::string& url, TokenSource token) : url_(without_final_slash(url)), token_(std::move(token)) {
+  if (http::origin_of(url_).empty())
+    throw input_error("GitHub's API address is not an http or https URL", "Give one such as https://api.github.com.");
+}
+
+void Api::require_own(const std::string& url) const {
+  if (http::origin_of(url) == http::origin_of(url_)) return;
+  throw Refused(0, "GitHub's answer points to another server, which must not get the token",
+                "Check that the API's address is the one that GitHub itself uses.");
+}
+
+http::Response Api::exchange(const std::string& method, std::string url, const std::string& json) const {
+  constexpr int kMostRedirects = 3;
+  std::string token = token_(false);
+  bool renewed = false;
+  for (int redirects = 0;;) {
+    require_own(url);
+    if (std::ranges::any_of(token, [](char letter) { return letter <= ' '; }))
+      throw Refused(401, "the token holds a space or a control character", remedy_for(401));
+    http::Response response =
+        http::send({.method = method,
+                    .url = url,
+                    .headers = {"Authorization: Bearer " + token, "Accept: application/vnd.github+json",
+                                "X-GitHub-Api-Version: 2022-11-28", "Content-Type: application/json",
+                                fmt::format("User-Agent: whyslow/{}", version())},
+                    .body = json});
+    const int status = response.status;
+    if (status >= 200 && status < 300) return response;
+    // A repository that was renamed.
+    if ((status == 301 || status == 307 || status == 308) && ++redirects <= kMostRedirects) {
+      url = response.header("location");
+      continue;
+    }
+    if (status == 401 && !std::exchange(renewed, true)) {
+      if (const std::string fresh = token_(true); std::exchange(token, fresh) != fresh) continue;
+    }
+    response.body = replace_all(response.body, token, "***");
+    const std::string path = replace_all(url.substr(std::min(url_.size(), url.size())), token, "***");
+    if (status == 0) throw Unavailable("GitHub did not answer: " + replace_all(response.failure, token, "***"), 0);
+    const std::string cause = fmt::format("GitHub answered {} to {} {}{}", status, method,
+                                          path.substr(0, path.find('?')), message_in(response));
+    const auto wait = demanded_wait(response);
+    if (wait || status >= 500 || status == 408) throw Unavailable(cause, wait.value_or(0));
+    throw Refused(status, cause, remedy_for(status));
+  }
+}
+
+Value Api::send(const std::string& method, const std::string& path, const std::string& json) const {
+  return body_of(exchange(method, url_ + path, json));
+}
+
+std::optional<Value> Api::find(const std::string& path) const {
+  try {
+    return get(path);
+  } catch (const Refused& refusal) {
+    if (refusal.status() == 401) throw;
+    return std::nullopt;
+  }
+}
+
+std::vector<Value> Api::list(const std::string& path) const {
+  constexpr int kMostPages = 1000;
+  std::vector<Value> all;
+  std::string url = url_ + path + (contains(path, "?") ? "&" : "?") + "per_page=100";
+  for (int page = 0; !url.empty(); ++page) {
+    if (page == kMostPages) throw Refused(0, "GitHub's list of " + path + " has no end", remedy_for(0));
+    const http::Response response = exchange("GET", url, {});
+    const Value items = body_of(response);
+    if (!items.is_list()) throw Unavailable("GitHub's answer is not a list", 0);
+    std::ranges::move(items.items(), std::back_inserter(all));
+    url = next_page(response);
+  }
+  return all;
+}
+
+}  // namespace whyslow::github

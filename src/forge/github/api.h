@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "forge/github/value.h"
+#include "http/client.h"
+
+// GitHub's REST API: paging, rate limits and retries.
+namespace whyslow::github {
+
+// GitHub answered, and asking again will not help.
+class Refused : public Error {
+ public:
+  Refused(int status, const std::string& cause, std::string remedy)
+      : Error(ErrorCode::kBadInput, cause, std::move(remedy)), status_(status) {}
+  int status() const { return status_; }
+  // GitHub hides what a token may not see behind a 404.
+  bool is_forbidden() const { return status_ == 403 || status_ == 404; }
+
+ private:
+  int status_;
+};
+
+// GitHub is down or has had enough for now. What was asked may have been done.
+class Unavailable : public Error {
+ public:
+  Unavailable(const std::string& cause, double asked_wait)
+      : Error(ErrorCode::kNotMeasured, cause, "Try again later; nothing will be posted twice."),
+        asked_wait_(asked_wait) {}
+  // The seconds that a rate limit demands, or 0.
+  double asked_wait() const { return asked_wait_; }
+
+ private:
+  double asked_wait_;
+};
+
+struct Patience {
+  unsigned attempts = 5;
+  double total_wait = 600;  // Seconds, for one piece of work.
+  std::function<void(std::string_view)> note;
+};
+
+// Runs `work` until it does not throw Unavailable. A failed request may have taken effect, so requests are never
+// repeated on their own: `work` starts again, and must look before it writes.
+void persist(const Patience& patience, const std::function<void()>& work);
+
+class Api {
+ public:
+  // `token` is asked for each request. With `renew`, GitHub has just refused the last one.
+  using TokenSource = std::function<std::string(bool renew)>;
+
+  Api(const std::string& url, TokenSource token);
+
+  Value get(const std::string& path) const { return send("GET", path, {}); }
+  // Unset if GitHub says that it is not there, or not for us.
+  std::optional<Value> find(const std::string& path) const;
+  // Every page of a list.
+  std::vector<Value> list(const std::string& path) const;
+  Value send(const std::string& method, const std::string& path, const std::string& json) const;
+
+ private:
+  http::Response exchange(const std::string& method, std::string url, const std::string& json) const;
+  void require_own(const std::string& url) const;
+
+  std::string url_;
+  TokenSource token_;
+};
+
+}  // namespace whyslow::github

@@ -1,0 +1,95 @@
+#include "forge/github/credentials.h"
+
+#include <fmt/format.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/pem.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace whyslow::github {
+namespace {
+
+const unsigned char* as_bytes(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
+unsigned char* as_buffer(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+
+std::string base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(as_buffer(text), as_bytes(bytes), static_cast<int>(bytes.size())));
+  return text;
+}
+
+std::string base64url(std::string_view bytes) {
+  return replace_all(replace_all(replace_all(base64(bytes), "+", "-"), "/", "_"), "=", "");
+}
+
+std::shared_ptr<EVP_PKEY> read_private_key(const sys::Path& file) {
+  const std::string pem = sys::read_file(file);
+  const std::unique_ptr<BIO, decltype(&BIO_free)> input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())),
+                                                        BIO_free);
+  // Without this, OpenSSL would ask the terminal for a passphrase.
+  const auto no_passphrase = [](char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; };
+  std::shared_ptr<EVP_PKEY> key(PEM_read_bio_PrivateKey(input.get(), nullptr, no_passphrase, nullptr), EVP_PKEY_free);
+  if (key && EVP_PKEY_is_a(key.get(), "RSA") == 1) return key;
+  throw input_error(file.string() + " is not an RSA private key without a passphrase",
+                    "Give the .pem file that the App's settings page makes.");
+}
+
+}  // namespace
+
+bool is_signed(std::string_view body, std::string_view header, std::string_view secret) {
+  std::array<unsigned char, 32> digest{};
+  if (HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()), as_bytes(body), body.size(), digest.data(),
+           nullptr) == nullptr)
+    return false;
+  const std::string expected = fmt::format("sha256={:02x}", fmt::join(digest, ""));
+  return header.size() == expected.size() && CRYPTO_memcmp(header.data(), expected.data(), expected.size()) == 0;
+}
+
+App::App(std::string api_url, std::string id, const sys::Path& key_file)
+    : api_url_(std::move(api_url)), id_(std::move(id)), key_(read_private_key(key_file)) {}
+
+// Backdated, and short of the ten minutes allowed, in case the clocks differ.
+std::string App::web_token() const {
+  const int64_t now = std::time(nullptr);
+  const nlohmann::json claims{{"iat", now - 60}, {"exp", now + 480}, {"iss", id_}};
+  const std::string message = base64url(R"({"alg":"RS256","typ":"JWT"})") + "." + base64url(claims.dump());
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  std::string signature(EVP_PKEY_get_size(key_.get()), '\0');
+  size_t size = signature.size();
+  if (EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, key_.get()) != 1 ||
+      EVP_DigestSign(context.get(), as_buffer(signature), &size, as_bytes(message), message.size()) != 1)
+    throw input_error("the App's key cannot sign", "Make a new one on the App's settings page.");
+  return message + "." + base64url(signature.substr(0, size));
+}
+
+std::string App::token(const std::string& repository, bool renew) {
+  using std::chrono::system_clock;
+  const std::scoped_lock lock(mutex_);
+  Lease& lease = leases_[repository];
+  const auto now = system_clock::now();
+  if (!renew && now < lease.renew_at) return lease.token;
+
+  const Api api(api_url_, [jwt = web_token()](bool /*renew*/) { return jwt; });
+  const int64_t installation = api.get("/repos/" + repository + "/installation")["id"].number();
+  const nlohmann::json scope{{"repositories", nlohmann::json::array({base_name(repository)})}};
+  const Value granted =
+      api.send("POST", fmt::format("/app/installations/{}/access_tokens", installation), scope.dump());
+  if (granted["token"].text().empty()) throw Unavailable("GitHub granted no token", 0);
+  // Half of its life is left for whatever was begun with it, such as a long fetch.
+  const auto life = system_clock::from_time_t(granted["expires_at"].time()) - now;
+  lease = {granted["token"].text(), now + std::min<system_clock::duration>(life, std::chrono::hours(1)) / 2};
+  return lease.token;
+}
+
+std::string git_authorization(const std::string& token) {
+  return "Authorization: Basic " + base64("x-access-token:" + token);
+}
+
+}  // namespace whyslow::github

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "forge/github/api.h"
+
+namespace whyslow::github {
+
+bool is_repository_name(std::string_view text);  // "owner/name"
+
+struct PullRequest {
+  int64_t number = 0;
+  bool is_open = true;
+  std::string head;             // A commit.
+  std::string head_repository;  // Empty if the fork was deleted.
+  std::string base_branch;
+  std::vector<std::string> labels;
+
+  static PullRequest from(const Value& value);
+  bool has_label(std::string_view label) const;
+};
+
+struct Status {
+  std::string context;
+  std::string state;  // pending, success, failure or error.
+  std::string description;
+  std::string url;
+};
+
+// A comment that is edited in place. `key` tells it from others of whyslow's on the same pull request.
+struct KeptComment {
+  // What its hidden last line takes, at most.
+  static constexpr size_t kMarkerSize = 256;
+
+  std::string key;
+  std::string commit;  // That it speaks of. Empty for a reply, which is never outdated.
+  std::string body;
+};
+
+// What whyslow does to one repository. Each of these may be repeated after a failure, and then adds nothing twice.
+class Repository {
+ public:
+  Repository(Api api, const std::string& name);
+
+  const Api& api() const { return api_; }
+  const std::string& path() const { return path_; }  // "/repos/owner/name"
+
+  std::optional<PullRequest> pull_request(int64_t number) const;
+  // The open ones from this branch of a fork or of the repository itself.
+  std::vector<PullRequest> pull_requests_from(const std::string& owner, const std::string& branch) const;
+  bool is_merge_of(const std::string& commit, const std::string& head) const;
+
+  void set_status(const std::string& commit, const Status& status) const;
+  // False if it was left alone because it already reports a newer commit. `known_head` stands in for the pull
+  // request's if GitHub does not tell.
+  bool keep_comment(int64_t number, const KeptComment& comment, const std::string& known_head = {}) const;
+
+ private:
+  struct Posted {
+    int64_t id;
+    std::string commit;
+    std::string body;
+  };
+  std::vector<Posted> own_comments(int64_t number, const std::string& key) const;
+  bool is_outdated(const std::string& ours, const std::string& posted, const std::string& head) const;
+
+  Api api_;
+  std::string path_;
+};
+
+}  // namespace whyslow::github

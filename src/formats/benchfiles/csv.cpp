@@ -1,0 +1,74 @@
+#include "formats/benchfiles/csv.h"
+
+#include <algorithm>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "formats/common/words.h"
+
+namespace whyslow::formats::csv {
+namespace {
+
+// Groups are of three digits; in India, those before the last are of two.
+bool is_grouped(std::string_view digits, char mark) {
+  const std::vector<std::string_view> groups = split(digits, mark);
+  if (groups.size() < 2) return true;
+  const auto is_inner = [&](std::string_view group) {
+    return group.size() == groups[1].size() && (group.size() == 3 || group.size() == 2);
+  };
+  return !groups[0].empty() && groups[0].size() <= 3 && groups[0].front() != '0' && groups.back().size() == 3 &&
+         std::all_of(groups.begin() + 1, groups.end() - 1, is_inner);
+}
+
+std::optional<double> value_with(std::string_view text, char decimal_mark, char group_mark) {
+  const size_t end = std::min(text.find_first_of(std::string{decimal_mark, 'e', 'E'}), text.size());
+  const std::string_view whole = text.substr(0, end);
+  const char mark = contains(whole, " ") ? ' ' : group_mark;
+  if (!is_grouped(whole, mark)) return std::nullopt;
+  std::string plain = replace_all(whole, {&mark, 1}, "").append(text.substr(end));
+  if (contains(plain, {&group_mark, 1})) return std::nullopt;
+  std::ranges::replace(plain, decimal_mark, '.');
+  return parse_number<double>(plain);
+}
+
+}  // namespace
+
+std::optional<std::vector<std::string>> split_row(std::string_view line, char delimiter) {
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  for (size_t at = 0; at < line.size(); ++at) {
+    const char letter = line[at];
+    if (letter == '"' && quoted && line.substr(at + 1).starts_with('"')) {
+      cells.back() += line[at++];
+    } else if (letter == '"' && (quoted || trim(cells.back()).empty() || trim(cells.back()) == "=")) {
+      if (!quoted) cells.back().clear();  // ="1" keeps a spreadsheet from reformatting the cell.
+      quoted = !quoted;
+    } else if (letter == delimiter && !quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += letter;
+    }
+  }
+  if (quoted) return std::nullopt;
+  for (std::string& cell : cells) cell = std::string(trim(cell));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+std::optional<Number> parse_cell(std::string_view cell) {
+  if (cell.starts_with('\'')) cell.remove_prefix(1);  // Typed before a number, it keeps it a text.
+  const bool negative = cell.starts_with('-');
+  if (negative || cell.starts_with('+')) cell.remove_prefix(1);
+  if (cell.empty() || !is_digit(cell.back()) || (!is_digit(cell.front()) && cell.front() != '.')) return std::nullopt;
+  std::string text(cell);
+  for (const char* mark : {"\xe2\x80\xaf", "\xe2\x80\x89", "\xe2\x80\x99", "\xc2\xa0", "\xa0", "'", "_"}) {
+    text = replace_all(text, mark, " ");
+  }
+  Number number{value_with(text, '.', ','), value_with(text, ',', '.'), text.find_first_of("eE") != std::string::npos};
+  if (!number.with_point && !number.with_comma) return std::nullopt;
+  if (negative && number.with_point) number.with_point = -*number.with_point;
+  if (negative && number.with_comma) number.with_comma = -*number.with_comma;
+  return number;
+}
+
+}  // namespace whyslow::formats::csv

@@ -1,0 +1,35 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/benchfiles/result_json.h"
+
+namespace whyslow::formats {
+
+ResultFile read_hyperfine(JsonValue root, const std::string& name) {
+  constexpr double kSecond = 1e9;
+  ResultFile file{.format = "hyperfine"};
+  for (const JsonValue result : root["results"].elements()) {
+    const std::string command(result["command"].text());
+    const std::string nanoseconds(kNanoseconds);
+    if (!result["mean"].number()) throw bad_result(name, command + " has no mean");
+    const auto runs = static_cast<double>(result["times"].elements().size());
+    const auto deviation = runs > 1 ? result["stddev"].number() : std::nullopt;
+    file.measurements.push_back({command, std::string(kTimeEvent), nanoseconds, *result["mean"].number() * kSecond,
+                                 deviation ? std::optional(*deviation * kSecond / std::sqrt(runs)) : std::nullopt});
+    if (const auto user = result["user"].number(), system = result["system"].number(); user && system) {
+      file.measurements.push_back({command, std::string(kCpuTimeEvent), nanoseconds, (*user + *system) * kSecond});
+    }
+    if (const std::vector<double> peaks = numbers_of(result["memory_usage_byte"]); !peaks.empty()) {
+      file.measurements.push_back({command, "max_rss", "bytes", std::ranges::max(peaks)});
+    }
+    // hyperfine keeps such runs only under --ignore-failure, so they are meant to count.
+    if (std::ranges::any_of(numbers_of(result["exit_codes"]), [](double code) { return code != 0; })) {
+      file.warnings.push_back(
+          fmt::format("{}: {} failed in some runs, whose times count too.", name, printable(command)));
+    }
+  }
+  return file;
+}
+
+}  // namespace whyslow::formats

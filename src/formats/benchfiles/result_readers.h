@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "formats/benchfiles/result_file.h"
+#include "formats/common/text_input.h"
+
+// The readers behind read_result_file().
+namespace whyslow::formats {
+
+// Google Benchmark, hyperfine, Criterion's files and cargo-criterion's messages.
+bool sniff_result_json(TextHead head);
+ResultFile read_result_json(TextInput& input);
+ResultFile read_criterion_folder(const sys::Path& folder);
+
+// What `cargo bench` prints.
+bool sniff_criterion_text(TextHead head);
+ResultFile read_criterion_text(TextInput& input);
+
+// A table that could be nothing else, or with `leniently` any that has a row of a name and a number.
+bool sniff_result_csv(TextHead head, bool leniently);
+ResultFile read_result_csv(TextInput& input);
+
+// Unset if the text is in none of these formats.
+std::optional<ResultFile> read_results_if_any(TextInput& input, bool leniently);
+
+// How many nanoseconds a unit such as "ms" is.
+std::optional<double> nanoseconds_in(std::string_view unit);
+// The mean of one or more runs, with its standard error if there are several.
+Measurement mean_of_runs(std::string benchmark, std::string_view event, std::span<const double> nanoseconds);
+
+// The width of Criterion's 95% intervals, in standard errors.
+inline constexpr double kErrorsInAnInterval = 2 * 1.96;
+inline constexpr std::string_view kTimeEvent = "time";
+inline constexpr std::string_view kCpuTimeEvent = "cpu_time";
+inline constexpr std::string_view kNanoseconds = "nanoseconds";
+
+}  // namespace whyslow::formats

@@ -1,0 +1,152 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.h"
+#include "formats/read.h"
+#include "measure/count/engines.h"
+#include "measure/count/valgrind_run.h"
+#include "profile/events.h"
+#include "profile/merge.h"
+#include "profile/metadata.h"
+
+namespace whyslow::measure {
+namespace {
+
+#ifdef __aarch64__
+constexpr const char* kCallgrindTool = "callgrind-arm64-linux";
+#elif defined(__x86_64__)
+constexpr const char* kCallgrindTool = "callgrind-amd64-linux";
+#else
+constexpr const char* kCallgrindTool = nullptr;
+#endif
+
+sys::Path find_callgrind(const Valgrind& valgrind) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(valgrind.tools, ignored)) {
+    const std::string name = entry.path().filename();
+    if (kCallgrindTool == nullptr ? name.starts_with("callgrind-") : name == kCallgrindTool) return entry.path();
+  }
+  throw measurement_error(fmt::format("there is no callgrind in {}", valgrind.tools.string()), "Reinstall Valgrind.");
+}
+
+std::vector<std::string> callgrind_arguments(const CountOptions& options, const RunFolder& folder) {
+  std::vector<std::string> words{"--callgrind-out-file=" + (folder.output() / "%p").string(),
+                                 "--sigill-diagnostics=yes", "--separate-recs=1", "--skip-plt=no"};
+  // A child starts with a copy of its parent's counts, unless they have just been written out.
+  for (const char* function : {"fork", "vfork", "posix_spawn*"})
+    words.push_back(fmt::format("--dump-before={}", function));
+  if (options.markers) words.emplace_back("--collect-atstart=no");
+  // Fixed sizes, so that every machine gives the same misses.
+  if (options.simulate_caches) {
+    words.insert(words.end(), {"--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"});
+  }
+  if (!options.region.empty()) {
+    // Callgrind's C++ names have their parameters, and those of templates a return type.
+    for (const char* form : {"{}", "{}(*", "* {}<*"}) {
+      words.push_back("--toggle-collect=" + fmt::format(fmt::runtime(form), options.region));
+    }
+  }
+  return words;
+}
+
+// From "unhandled instruction bytes: 0x62 0xF1 ...".
+void check_for_undecodable(std::string_view log) {
+  constexpr std::string_view kLead = "unhandled instruction";
+  const size_t start = log.find(kLead);
+  if (start == std::string_view::npos) return;
+  std::vector<uint8_t> bytes;
+  for (const std::string_view word : split(split_lines(log.substr(start)).front(), ' ')) {
+    uint8_t byte = 0;
+    if (word.starts_with("0x") && std::from_chars(&word[2], word.data() + word.size(), byte, 16).ec == std::errc()) {
+      bytes.push_back(byte);
+    }
+  }
+  throw undecodable_instruction(bytes, "");
+}
+
+void check_processes_under_callgrind(const ValgrindRun& run) {
+  if (run.processes().empty()) throw run.cannot_run();
+  for (const pid_t pid : run.processes()) check_for_undecodable(run.valgrind_log(pid));
+  for (const pid_t pid : run.processes()) {
+    if (!contains(run.valgrind_log(pid), "debuginfo reader")) continue;
+    throw measurement_error("this Valgrind cannot read the program's debug information",
+                            "Build with -gdwarf-4, install a newer Valgrind, or use whyslow's own engine.");
+  }
+  run.check_status();
+  for (const pid_t pid : run.processes()) {
+    if (!contains(sys::tail_of_file(run.folder().output() / std::to_string(pid)), "totals:")) {
+      throw run.lost_process("a process", pid);
+    }
+  }
+}
+
+profile::Profile read_callgrind_files(const RunFolder& folder) {
+  std::vector<sys::Path> files(std::filesystem::directory_iterator(folder.output()), {});
+  std::ranges::sort(files);
+  std::vector<profile::Profile> parts;
+  parts.reserve(files.size());
+  for (const sys::Path& file : files) parts.push_back(formats::read_file(file).profile);
+  return parts.size() == 1 ? std::move(parts.front()) : profile::merge_profiles(parts);
+}
+
+void check_counted_something(const CountOptions& options, int64_t total) {
+  if (total != 0) return;
+  if (options.markers) {
+    throw Error(ErrorCode::kScopeNotReached, "the markers were never seen",
+                "Under callgrind only WHYSLOW_START and CALLGRIND_TOGGLE_COLLECT start counting. Check "
+                "that the program reaches one.");
+  }
+  throw Error(ErrorCode::kScopeNotReached, fmt::format("the region {} was never entered", options.region),
+              "Check the name, with its namespace or crate. If the function was inlined, mark it "
+              "__attribute__((noinline)) or #[inline(never)].");
+}
+
+std::vector<std::string> callgrind_warnings(const CountOptions& options, size_t processes) {
+  std::vector<std::string> warnings{
+      "Counted with callgrind, which records no whole stacks or system calls, and loses what a process did before it "
+      "called exec."};
+  if (options.seed) {
+    warnings.emplace_back("Callgrind cannot seed randomness, so the count of a program that draws any will vary.");
+  }
+  if (!options.root.empty()) {
+    warnings.emplace_back("Callgrind cannot hide the tree's real path, whose length may change the count a little.");
+  }
+  if (options.allocations) warnings.emplace_back("Callgrind cannot count allocations, so they were not measured.");
+  if (processes > 1) {
+    warnings.emplace_back("Under callgrind, a few instructions around each fork are counted twice.");
+  }
+  return warnings;
+}
+
+}  // namespace
+
+profile::Profile count_with_callgrind(const sys::Command& command, const CountOptions& options) {
+  if (!options.probes.empty()) {
+    throw measurement_error("callgrind cannot run probes",
+                            "Use whyslow's own engine, on x86-64, or remove the probes.");
+  }
+  if (options.markers && !options.region.empty()) {
+    throw measurement_error("callgrind cannot combine a region with markers",
+                            "Use one of them, or whyslow's own engine.");
+  }
+  ValgrindRun run(command, options);
+  run.run(find_callgrind(run.valgrind()), callgrind_arguments(options, run.folder()));
+  check_processes_under_callgrind(run);
+
+  profile::Profile profile = read_callgrind_files(run.folder());
+  const profile::EventId instructions = profile.find_event(profile::events::kInstructions);
+  check_counted_something(options, profile.totals[instructions]);
+  profile.events[instructions].name = profile::events::kInstructions;
+  profile.metadata.clear();
+  run.describe_in(profile);
+  profile.metadata[profile::metadata::kEngine] = "callgrind";
+  profile.metadata[profile::metadata::kEngineVersion] = version_of(run.valgrind());
+  for (std::string& warning : callgrind_warnings(options, run.processes().size())) {
+    profile.warnings.push_back(std::move(warning));
+  }
+  return profile;
+}
+
+}  // namespace whyslow::measure

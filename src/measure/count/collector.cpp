@@ -1,0 +1,166 @@
+#include "measure/count/collector.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "measure/count/inlined_allocator.h"
+#include "measure/count/report_checks.h"
+#include "profile/events.h"
+
+namespace whyslow::measure {
+
+profile::StackId Collector::Report::stack_of(uint64_t node) const {
+  check_report(node > 0 && node < stacks.size());
+  return stacks[node];
+}
+
+Collector::Collector(const CountOptions& options, CodeCatalog& catalog, profile::Builder& builder,
+                     FootprintRecorder* recorder)
+    : options_(options),
+      catalog_(catalog),
+      builder_(builder),
+      recorder_(recorder),
+      instructions_(builder.event(profile::events::kInstructions)),
+      labelled_(options) {}
+
+symbols::Symbolizer& Collector::symbolizer(uint32_t object) {
+  check_report(catalog_.has_object(object));
+  if (object >= symbolizers_.size()) symbolizers_.resize(object + 1);
+  if (!symbolizers_[object]) symbolizers_[object].emplace(catalog_.object_to_symbolise(object), builder_);
+  return *symbolizers_[object];
+}
+
+profile::FunctionId Collector::function(uint32_t id) {
+  check_report(catalog_.has_function(id));
+  if (id >= functions_.size()) functions_.resize(id + 1);
+  profile::FunctionId& known = functions_[id];
+  if (known) return known;
+  if (id == protocol::kGeneratedCode) return known = builder_.function("[generated code]");
+  if (id == protocol::kTruncated) {
+    truncated_ = true;
+    return known = builder_.function("[truncated]");
+  }
+  const auto [object, index] = catalog_.place_of(id);
+  return known = symbolizer(object).function(index);
+}
+
+profile::LocationId Collector::location(protocol::Location place) {
+  const uint32_t object = protocol::object_of(place);
+  if (object == protocol::kNoObject) return builder_.location({.function = function(protocol::kGeneratedCode)});
+  // Address 0 is in no function, like code that runs from outside the file's segments.
+  symbols::Symbolizer& code = symbolizer(object);
+  return code.location(catalog_.object(object).address_of_offset(protocol::offset_of(place)).value_or(0));
+}
+
+void Collector::add(Report& report, const protocol::Node& node) {
+  profile::LocationId call_site;
+  if (node.site != protocol::kNowhere) {
+    const auto [entry, added] = call_sites_.try_emplace(node.site);
+    if (added) entry->second = location(node.site);
+    call_site = entry->second;
+  }
+  const profile::StackId parent = node.parent == 0 ? profile::StackId() : report.stack_of(node.parent);
+  const profile::StackId stack = builder_.stack(parent, function(node.function), call_site);
+  report.stacks.push_back(stack);
+  if (node.instructions != 0) builder_.add_sample({stack, {}}, instructions_, reported_count(node.instructions));
+  if (node.calls != 0) builder_.add_calls(stack, reported_count(node.calls));
+  if (recorder_ != nullptr) recorder_->add(node);
+}
+
+void Collector::add(const protocol::Misses& misses) {
+  if (recorder_ != nullptr) recorder_->add(misses);
+}
+
+void Collector::add_input(pid_t pid, int descriptor) {
+  if (recorder_ != nullptr) recorder_->add_input(pid, descriptor);
+}
+
+void Collector::add(const protocol::AddressCount& count) {
+  add_to(addresses_[count.location], reported_count(count.count));
+}
+
+void Collector::add(const protocol::Summary& summary) {
+  if (recorder_ != nullptr) recorder_->begin_report();
+  labelled_.add(summary);
+  summary_.threads = std::max(summary_.threads, summary.threads);
+  summary_.region_entered |= summary.region_entered;
+  summary_.recursion_flattened |= summary.recursion_flattened;
+  summary_.imprecise_fault |= summary.imprecise_fault;
+  summary_.toggled |= summary.toggled;
+  summary_.switched |= summary.switched;
+}
+
+std::string Collector::describe(protocol::Location place, uint32_t id) {
+  const profile::FunctionId owner = function(id);
+  const profile::LocationId position = location(place);
+  const profile::Profile& profile = builder_.peek();
+  const profile::Location& source = profile.locations[profile.outermost(position)];
+  const std::string name = fmt::format("in {}", profile.name(owner));
+  if (source.line != 0) return fmt::format("{} at {}:{}", name, profile.text(source.file), source.line);
+  return profile.object_path(owner).empty() ? name : fmt::format("{} of {}", name, profile.object_path(owner));
+}
+
+void Collector::add_lines() {
+  // In order, so that each unit of debug information is visited once.
+  std::vector<std::pair<protocol::Location, int64_t>> counts(addresses_.begin(), addresses_.end());
+  addresses_ = {};
+  std::ranges::sort(counts);
+  if (recorder_ != nullptr) *options_.footprint = recorder_->finish(counts, catalog_);
+  const profile::Profile& profile = builder_.peek();
+  HashMap<profile::FunctionId, int64_t> difference;
+  for (const auto& [place, count] : counts) {
+    const profile::LocationId position = location(place);
+    builder_.add_line(position, instructions_, count);
+    add_to(difference[profile.locations[profile.outermost(position)].function], count);
+  }
+
+  // The engine counts by address and by stack separately. A profile in which they differ is never given out.
+  for (size_t row = 0; row < profile.samples.size(); ++row) {
+    difference[profile.stacks[profile.samples.keys[row].stack].function] -= profile.samples[instructions_][row];
+  }
+  for (const auto& [owner, excess] : difference) {
+    if (excess == 0) continue;
+    throw measurement_error(
+        fmt::format("the counts of {} by line and by stack differ by {}", profile.name(owner), format_count(excess)),
+        "This is a fault in whyslow: please report it. Meanwhile, use --engine callgrind.");
+  }
+}
+
+void Collector::add_allocations() {
+  if (!catalog_.found_allocator()) {
+    builder_.warn(
+        "No allocator could be seen, so allocations were not measured. Keep the symbols of a static program, or "
+        "declare its allocator in the configuration.");
+  } else if (options_.allocators.empty() && allocator_was_inlined(builder_.peek(), labelled_.allocating_stacks())) {
+    builder_.warn(
+        "The program's #[global_allocator] was inlined, so allocations were not measured. Move it to a crate of its "
+        "own and build without LTO, or declare a function that it calls in the configuration.");
+  } else {
+    labelled_.write_allocations(builder_);
+  }
+}
+
+void Collector::finish() {
+  add_lines();
+  labelled_.write_syscalls(builder_);
+  if (options_.allocations) add_allocations();
+  for (size_t probe = 0; probe < options_.probes.size(); ++probe) labelled_.write_probe(probe, builder_);
+  if (summary_.recursion_flattened && !truncated_) {
+    builder_.warn(fmt::format(
+        "A process had more than {} distinct call stacks, so later recursive calls are folded into the first call of "
+        "the same function. Totals, self costs and call counts are still exact; the inclusive costs of functions that "
+        "take part in mutual recursion are too low.",
+        format_count(static_cast<int64_t>(options_.max_stacks / protocol::kExactShare))));
+  }
+  if (truncated_) {
+    builder_.warn(fmt::format(
+        "A process had more than {} distinct call stacks. Later ones keep only their last caller, under [truncated]. "
+        "Totals, self costs and call counts are still exact; inclusive costs are too low.",
+        format_count(static_cast<int64_t>(options_.max_stacks))));
+  }
+}
+
+}  // namespace whyslow::measure

@@ -1,0 +1,228 @@
+#include "measure/count/engine_server.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/error.h"
+#include "measure/count/report_checks.h"
+
+namespace whyslow::measure {
+namespace {
+
+using protocol::Message;
+
+Error socket_error(std::string_view action) {
+  return measurement_error(fmt::format("cannot {} the engine: {}", action, sys::last_error()),
+                           "Each running process needs one file descriptor in whyslow: raise `ulimit -n`.");
+}
+
+Error mismatched_engine() {
+  return measurement_error("the engine belongs to another version of whyslow",
+                           "Build or install bin/whyslow and libexec/whyslow together.");
+}
+
+sys::Fd listen_at(const sys::Path& path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.string().copy(address.sun_path, sizeof address.sun_path - 1);
+  sys::Fd listener(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (::bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
+      ::listen(listener.get(), SOMAXCONN) != 0) {
+    throw socket_error("listen for");
+  }
+  return listener;
+}
+
+// False if the process has gone.
+bool receive_exactly(const sys::Fd& socket, void* data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t got = ::recv(socket.get(), static_cast<char*>(data) + done, size - done, 0);
+    if (got == 0 || (got < 0 && errno != EINTR)) return false;
+    done += std::max<ssize_t>(got, 0);
+  }
+  return true;
+}
+
+// If the process has gone, the next read shows it.
+template <class Record>
+void send_records(const sys::Fd& socket, std::span<const Record> records) {
+  for (auto bytes = std::as_bytes(records); !bytes.empty();) {
+    const ssize_t sent = ::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return;
+    bytes = bytes.subspan(std::max<ssize_t>(sent, 0));
+  }
+}
+
+template <class Record>
+Record first_record(std::string_view payload) {
+  if (payload.size() < sizeof(Record)) throw mismatched_engine();
+  Record record;
+  payload.copy(reinterpret_cast<char*>(&record), sizeof record);
+  return record;
+}
+
+protocol::Summary summary_in(std::string_view payload) {
+  const auto summary = first_record<protocol::Summary>(payload);
+  constexpr size_t kFirstFlag = offsetof(protocol::Summary, ranged_sizes);
+  const std::string_view flags = payload.substr(kFirstFlag, offsetof(protocol::Summary, switched) + 1 - kFirstFlag);
+  check_report(std::ranges::all_of(flags, [](char flag) { return flag == 0 || flag == 1; }));
+  return summary;
+}
+
+template <class Record, class Visitor>
+void each_record(std::string_view payload, Visitor visit) {
+  for (; !payload.empty(); payload.remove_prefix(sizeof(Record))) visit(first_record<Record>(payload));
+}
+
+}  // namespace
+
+EngineServer::EngineServer(const sys::Path& socket, CodeCatalog& catalog, Collector& collector)
+    : catalog_(catalog),
+      collector_(collector),
+      listener_(listen_at(socket)),
+      stop_signal_(sys::make_pipe()),
+      thread_([this] { serve(); }) {}
+
+EngineServer::~EngineServer() { stop(); }
+
+void EngineServer::stop() {
+  if (!thread_.joinable()) return;
+  sys::write_all(stop_signal_.write.get(), ".");
+  thread_.join();
+}
+
+EngineServer::Outcome EngineServer::finish() {
+  stop();
+  if (error_) std::rethrow_exception(error_);
+  // A program that was stopped before its first instruction has nothing to report.
+  std::erase_if(outcome_.losses, [this](const Loss& loss) {
+    return loss.during_exec && (signalled_.contains(loss.pid) || signalled_.contains(0));
+  });
+  return outcome_;
+}
+
+void EngineServer::serve() {
+  try {
+    while (!stopping_) serve_ready(true);
+    // What the processes wrote before they ended is still queued.
+    while (serve_ready(false)) continue;
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  // A process whose connection closes gives up.
+  connections_.clear();
+  ::shutdown(listener_.get(), SHUT_RDWR);
+  listener_.close();
+}
+
+bool EngineServer::serve_ready(bool wait) {
+  std::vector<pollfd> watched{{wait ? stop_signal_.read.get() : -1, POLLIN, 0}, {listener_.get(), POLLIN, 0}};
+  for (const Connection& connection : connections_) watched.push_back({connection.socket.get(), POLLIN, 0});
+  const int ready = ::poll(watched.data(), watched.size(), wait ? -1 : 0);
+  if (ready < 0 && errno != EINTR) throw socket_error("wait for");
+  if (watched[0].revents != 0) stopping_ = true;
+
+  auto connection = connections_.begin();
+  for (const pollfd& state : std::span(watched).subspan(2)) {
+    if (state.revents == 0 || receive(*connection)) {
+      ++connection;
+      continue;
+    }
+    if (!connection->finished) outcome_.losses.push_back({connection->pid, connection->program, connection->replacing});
+    connection = connections_.erase(connection);
+  }
+  if (watched[1].revents != 0) {
+    sys::Fd socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket) throw socket_error("accept a connection from");
+    connections_.push_back({.socket = std::move(socket)});
+  }
+  return ready != 0;
+}
+
+bool EngineServer::receive(Connection& connection) {
+  constexpr size_t kLargestMessage = 1 << 20;
+  protocol::Header header{};
+  if (!receive_exactly(connection.socket, &header, sizeof header)) return false;
+  if (header.size > kLargestMessage) throw mismatched_engine();
+  payload_.resize(header.size);
+  if (!receive_exactly(connection.socket, payload_.data(), payload_.size())) return false;
+  handle(connection, header.message);
+  return true;
+}
+
+void EngineServer::handle(Connection& connection, Message message) {
+  switch (message) {
+    case Message::kStarted: {
+      const auto start = first_record<protocol::Start>(payload_);
+      if (start.version != protocol::kVersion) throw mismatched_engine();
+      outcome_.any_started = true;
+      connection.pid = static_cast<pid_t>(start.pid);
+      connection.program = payload_.substr(sizeof start);
+      connection.replacing = false;
+      return;
+    }
+    case Message::kWantObject:
+      return send_table(connection);
+    case Message::kNodes:
+    case Message::kAddresses:
+    case Message::kTallies:
+    case Message::kHeapSites:
+      connection.report.emplace_back(message, payload_);
+      return;
+    case Message::kReported:
+      collector_.add(summary_in(payload_));
+      return collect(connection);
+    case Message::kReplacing:
+      connection.program = payload_;
+      connection.replacing = true;
+      return;
+    case Message::kSignalled:
+      signalled_.insert(std::max(0, first_record<int32_t>(payload_)));
+      return;
+    case Message::kFinished:
+      connection.finished = true;
+      return;
+    case Message::kUndecodable:
+      if (!outcome_.undecodable) outcome_.undecodable = first_record<protocol::BadInstruction>(payload_);
+      return;
+    case Message::kMisses:
+      return collector_.add(first_record<protocol::Misses>(payload_));
+    case Message::kOpened:
+      collector_.add_input(connection.pid, first_record<int32_t>(payload_));
+      return send_records(connection.socket, std::span(".", 1));
+    case Message::kFailed:
+      if (outcome_.failure.empty()) outcome_.failure = payload_;
+      return;
+  }
+  throw mismatched_engine();
+}
+
+void EngineServer::collect(Connection& connection) {
+  Collector::Report report;
+  const auto add = [&](const auto& record) { collector_.add(report, record); };
+  for (; !connection.report.empty(); connection.report.pop_front()) {
+    const auto& [message, records] = connection.report.front();
+    if (message == Message::kNodes) each_record<protocol::Node>(records, add);
+    if (message == Message::kTallies) each_record<protocol::Tally>(records, add);
+    if (message == Message::kHeapSites) each_record<protocol::HeapSite>(records, add);
+    if (message == Message::kAddresses) {
+      each_record<protocol::AddressCount>(records, [this](const auto& count) { collector_.add(count); });
+    }
+  }
+}
+
+void EngineServer::send_table(const Connection& connection) {
+  const auto request = first_record<protocol::ObjectRequest>(payload_);
+  const CodeCatalog::Table& table = catalog_.table_for(connection.pid, request, payload_.substr(sizeof request));
+  const protocol::ObjectHeader header{table.object, static_cast<uint32_t>(table.functions.size()),
+                                      static_cast<uint32_t>(table.ranges.size()), table.has_lines ? 1U : 0U};
+  send_records(connection.socket, std::span(&header, 1));
+  send_records(connection.socket, std::span(table.functions));
+  send_records(connection.socket, std::span(table.ranges));
+}
+
+}  // namespace whyslow::measure

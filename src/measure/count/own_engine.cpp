@@ -1,0 +1,187 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "measure/count/engine_server.h"
+#include "measure/count/engines.h"
+#include "measure/count/function_pattern.h"
+#include "measure/count/valgrind_run.h"
+#include "measure/environment.h"
+#include "profile/events.h"
+#include "profile/metadata.h"
+#include "sys/descriptors.h"
+
+namespace whyslow::measure {
+namespace {
+
+constexpr const char* kInliningAdvice =
+    "A function that was inlined everywhere, or whose file was stripped, has no symbol: mark it "
+    "__attribute__((noinline)) or #[inline(never)], and keep the symbols.";
+
+std::vector<std::string> engine_arguments(const CountOptions& options, const RunFolder& folder) {
+  std::vector<std::string> words{
+      "--socket=" + folder.socket().string(), fmt::format("--max-nodes={}", std::min(options.max_stacks, kMostStacks)),
+      fmt::format("--region={:d}", !options.region.empty()), fmt::format("--markers={:d}", options.markers)};
+  if (options.footprint != nullptr) words.emplace_back("--watch-inputs=1");
+  if (options.simulate_misses) words.emplace_back("--misses=1");
+  if (options.seed) words.push_back(fmt::format("--seed={}", *options.seed));
+  if (const sys::Path root = real_root(options.root); !root.empty() && root != "/") {
+    words.push_back("--tree=" + root.string());
+    words.push_back("--tree-alias=" + folder.tree_alias().string());
+  }
+  for (size_t probe = 0; probe < options.probes.size(); ++probe) {
+    size_t position = 0;
+    for (const ProbeLabel& label : options.probes[probe].labels) {
+      words.push_back(fmt::format("--probe-label={},{},{},{},{:d}", probe, position++, label.argument, label.bits,
+                                  label.is_signed));
+    }
+  }
+  return words;
+}
+
+void check_probes(const std::vector<Probe>& probes) {
+  if (probes.size() > protocol::kMaxProbes) {
+    throw input_error(
+        fmt::format("there are {} probes, and at most {} fit in one run", probes.size(), protocol::kMaxProbes),
+        "Use a glob such as 'parse_*', or split them between runs.");
+  }
+  for (const Probe& probe : probes) {
+    if (std::ranges::count(probes, probe.function, &Probe::function) > 1) {
+      throw input_error(fmt::format("{} is probed twice", probe.function),
+                        fmt::format("Give all its labels in one probe: '{} a=arg1 b=arg2'.", probe.function));
+    }
+    if (is_built_in_event(probe.function)) {
+      throw input_error(fmt::format("the probe {} has the name of a built-in event", probe.function),
+                        fmt::format("Spell it as a glob: '{}*'.", probe.function));
+    }
+  }
+}
+
+// The causes come in the order in which one leads to the next.
+void check_processes(const ValgrindRun& run, const EngineServer::Outcome& outcome, Collector& collector) {
+  if (const auto& bad = outcome.undecodable) {
+    throw undecodable_instruction(bad->bytes, collector.describe(bad->location, bad->function));
+  }
+  if (!outcome.failure.empty()) {
+    throw measurement_error("the counting engine stopped: " + outcome.failure, "Otherwise, try --engine callgrind.");
+  }
+  if (!outcome.any_started) throw run.cannot_run();
+  run.check_status();
+  if (outcome.losses.empty()) return;
+  const EngineServer::Loss& loss = outcome.losses.front();
+  throw loss.during_exec ? run.cannot_run(loss.program) : run.lost_process(loss.program, loss.pid);
+}
+
+Error no_such_function(std::string_view what, const std::string& pattern, const CodeCatalog& catalog,
+                       ErrorCode code = ErrorCode::kNotMeasured) {
+  return Error(code, fmt::format("{}: no function of the program or its libraries is named {}", what, pattern),
+               suggest_names(pattern, catalog.function_names()) + kInliningAdvice);
+}
+
+void check_scope(const CountOptions& options, const CodeCatalog& catalog, const protocol::Summary& summary,
+                 int64_t instructions) {
+  if (!options.region.empty() && !catalog.found_region()) {
+    throw no_such_function(fmt::format("the region {} was never entered", options.region), options.region, catalog,
+                           ErrorCode::kScopeNotReached);
+  }
+  if (!options.region.empty() && !summary.region_entered) {
+    throw Error(ErrorCode::kScopeNotReached, fmt::format("the region {} was never entered", options.region),
+                "The function exists, but this run did not call it, or it was inlined where it is called. "
+                "Check the command's input, or mark it __attribute__((noinline)) or #[inline(never)].");
+  }
+  if (options.markers && !summary.toggled && !summary.switched) {
+    throw Error(ErrorCode::kScopeNotReached, "the markers were never seen",
+                "Put WHYSLOW_START() and WHYSLOW_STOP() from whyslow.h, or CALLGRIND_TOGGLE_COLLECT, around "
+                "the work, and check that the program reaches them.");
+  }
+  if (instructions == 0) {
+    throw measurement_error(
+        "nothing ran between the markers" + std::string(options.region.empty() ? "" : " and inside the region"),
+        "Check that the start marker is reached, and that no CALLGRIND_ZERO_STATS follows the work.");
+  }
+}
+
+void check_named_functions(const CountOptions& options, const CodeCatalog& catalog) {
+  for (size_t index = 0; index < options.probes.size(); ++index) {
+    if (!catalog.found_probe(index)) throw no_such_function("cannot probe", options.probes[index].function, catalog);
+  }
+  for (size_t index = 0; options.allocations && index < options.allocators.size(); ++index) {
+    if (catalog.found_declared_allocator(index)) continue;
+    throw no_such_function("cannot watch a declared allocator", options.allocators[index].function, catalog);
+  }
+}
+
+// Only the debug information of code that ran can show this.
+void warn_of_inlined_probes(const CountOptions& options, profile::Builder& builder) {
+  const profile::Profile& profile = builder.peek();
+  for (const Probe& probe : options.probes) {
+    for (const profile::Location& location : profile.locations) {
+      if (!location.inlined_into || !glob_matches(probe.function, profile.name(location.function))) continue;
+      const profile::FunctionId host = profile.locations[profile.outermost(location.inlined_into)].function;
+      if (profile.name(host) == profile.name(location.function)) continue;
+      builder.warn(
+          fmt::format("{} was also inlined, for instance into {}, and the probe does not count those calls. Mark it "
+                      "__attribute__((noinline)) or #[inline(never)].",
+                      profile.name(location.function), profile.name(host)));
+      break;
+    }
+  }
+}
+
+void add_warnings(const CountOptions& options, const CodeCatalog& catalog, const protocol::Summary& summary,
+                  profile::Builder& builder) {
+  for (const std::string& warning : catalog.warnings()) builder.warn(warning);
+  warn_of_inlined_probes(options, builder);
+  if (summary.imprecise_fault) {
+    builder.warn(
+        "The program caught a fault, and up to 60 instructions after the faulting one were counted although they "
+        "never ran. Install the handler with SA_SIGINFO for an exact count.");
+  }
+  if (options.markers && summary.toggled && summary.switched) {
+    builder.warn(
+        "The program both toggles collection and starts or stops instrumentation. Only what ran between its toggles "
+        "was counted, as with callgrind's --collect-atstart=no.");
+  }
+}
+
+}  // namespace
+
+profile::Profile count_with_engine(const sys::Command& command, const CountOptions& options) {
+  check_probes(options.probes);
+  ValgrindRun run(command, options);
+  const auto tool = find_engine();
+  if (!tool) {
+    throw measurement_error("whyslow's counting engine is missing from libexec/whyslow",
+                            "It is built on x86-64 when Valgrind's libraries are installed. Rebuild and reinstall "
+                            "whyslow, or use --engine callgrind.");
+  }
+
+  sys::raise_descriptor_limit();  // Each process that is alive has a connection.
+  profile::Builder builder;
+  CodeCatalog catalog(options);
+  std::optional<FootprintRecorder> recorder;
+  if (options.footprint != nullptr) recorder.emplace(command, options);
+  Collector collector(options, catalog, builder, recorder ? &*recorder : nullptr);
+  EngineServer server(run.folder().socket(), catalog, collector);
+  run.run(*tool, engine_arguments(options, run.folder()));
+  check_processes(run, server.finish(), collector);
+  check_scope(options, catalog, collector.summary(),
+              builder.peek().totals[builder.event(profile::events::kInstructions)]);
+  check_named_functions(options, catalog);
+
+  collector.finish();
+  add_warnings(options, catalog, collector.summary(), builder);
+  builder.set_metadata(profile::metadata::kEngine, "whyslow");
+  builder.set_metadata(profile::metadata::kEngineVersion,
+                       fmt::format("{} on Valgrind {}", version(), engine_core_version()));
+  builder.set_metadata(profile::metadata::kCounting, profile::metadata::kCurrentCounting);
+  builder.set_metadata(profile::metadata::kThreads, std::to_string(collector.summary().threads));
+  if (options.seed) builder.set_metadata(profile::metadata::kSeed, std::to_string(*options.seed));
+  profile::Profile profile = std::move(builder).finish();
+  run.describe_in(profile);
+  return profile;
+}
+
+}  // namespace whyslow::measure

@@ -1,0 +1,232 @@
+#include "measure/count/valgrind_run.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "measure/environment.h"
+#include "profile/metadata.h"
+#include "sys/disk_space.h"
+#include "sys/kernel_files.h"
+#include "sys/processor.h"
+
+namespace whyslow::measure {
+namespace {
+
+// A background process that hardly runs for this long is waiting for something, like a daemon.
+constexpr sys::Seconds kIdlePeriod{3};
+constexpr double kIdleShare = 0.02;
+
+// Each costs 7 KB at the start of every process, used or not.
+constexpr int kThreadSlots = 1100;
+
+// By itself Valgrind follows `ulimit -s` only up to 16 MiB.
+std::optional<rlim_t> large_stack_size() {
+  constexpr rlim_t kValgrindsMost = rlim_t{16} << 20U;
+  constexpr rlim_t kMost = rlim_t{4} << 30U;
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur <= kValgrindsMost) return std::nullopt;
+  return std::min(limit.rlim_cur, kMost);
+}
+
+void check_thread_limit(std::string_view program, std::string_view valgrind_log) {
+  if (!contains(valgrind_log, "Max number of threads is too low")) return;
+  throw measurement_error(fmt::format("{} had more than {} threads at once, which is more than can be counted", program,
+                                      format_count(kThreadSlots - 1)),
+                          "Give it fewer threads, or use --measure time or --measure samples, which run it natively.");
+}
+
+const char* remedy_for_status(const sys::ExitStatus& status) {
+  constexpr int kNotFound = 127;
+  if (status.code == kNotFound) {
+    return "A command or library was not found. Measured programs get a fixed PATH and few variables: name what "
+           "they need in pass_env or env.";
+  }
+  if (status.signal == SIGPIPE)
+    return "What read its output stopped early, as `head` does. Send the output to a file or to /dev/null.";
+  return "Only a run that succeeds is measured. If it works by itself, it may need a variable that the fixed "
+         "environment lacks: see pass_env and env.";
+}
+
+// Of those that still exist. Includes children that they have waited for.
+sys::Seconds cpu_time_of(const std::vector<pid_t>& processes) {
+  int64_t ticks = 0;
+  for (const pid_t pid : processes) {
+    const std::string stat = sys::read_if_readable(fmt::format("/proc/{}/stat", pid));
+    // After "PID (NAME)", where NAME may hold spaces, the four times are fields 12 to 15.
+    const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+    for (size_t field = 12; field <= 15 && field < fields.size(); ++field) {
+      ticks += parse_number<int64_t>(fields[field]).value_or(0);
+    }
+  }
+  return sys::Seconds(static_cast<double>(ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK)));
+}
+
+}  // namespace
+
+ValgrindRun::ValgrindRun(sys::Command command, const CountOptions& options)
+    : command_(std::move(command)), options_(options), valgrind_(find_valgrind()) {}
+
+sys::Command ValgrindRun::launch_command(const sys::Path& tool, const std::vector<std::string>& tool_arguments) const {
+  // The launcher looks for NAME-PLATFORM, and the program is given vgpreload_core-PLATFORM.so from the same folder.
+  const std::string file = tool.filename();
+  const size_t dash = file.find('-');
+  const std::string preload = fmt::format("vgpreload_core{}.so", file.substr(dash));
+  make_link(tool, folder_.valgrind_lib() / file);
+  make_link(valgrind_.tools / preload, folder_.valgrind_lib() / preload);
+
+  sys::Command launch = steady_command(command_, options_.environment, options_.root, folder_);
+  (*launch.env)["VALGRIND_LIB"] = folder_.valgrind_lib();
+  std::vector<std::string> words{valgrind_.launcher,
+                                 "--tool=" + file.substr(0, dash),
+                                 "--command-line-only=yes",  // No .valgrindrc or VALGRIND_OPTS.
+                                 "--quiet",
+                                 "--vgdb=no",
+                                 "--trace-children=yes",
+                                 "--fair-sched=yes",
+                                 fmt::format("--max-threads={}", kThreadSlots),
+                                 "--log-file=" + (folder_.logs() / "%p").string()};
+  if (const auto size = large_stack_size()) words.push_back(fmt::format("--main-stacksize={}", *size));
+  words.insert(words.end(), tool_arguments.begin(), tool_arguments.end());
+  launch.argv.insert(launch.argv.begin(), words.begin(), words.end());
+  return launch;
+}
+
+void ValgrindRun::run(const sys::Path& tool, const std::vector<std::string>& tool_arguments) {
+  start_ = std::chrono::steady_clock::now();
+  sys::Process process(launch_command(tool, tool_arguments));
+  first_process_ = process.pid();
+  sys::ProcessJob job(process);
+  const auto status = options_.attend ? options_.attend(job) : process.wait(options_.timeout);
+  if (!status) throw timed_out("was still running");
+  status_ = *status;
+  if (status_.succeeded()) wait_for_background(process);
+  sys::require_free_space(folder_.temporary());
+}
+
+void ValgrindRun::wait_for_background(sys::Process& process) {
+  bool asked_to_stop = false;
+  while (true) {
+    const std::vector<pid_t> known = processes();
+    const sys::Seconds before = cpu_time_of(known);
+    if (process.wait_for_all(std::min(kIdlePeriod, time_left().value_or(kIdlePeriod)))) return;
+    if (time_left() && *time_left() <= sys::Seconds(0)) throw timed_out("had background processes still running");
+    const double share = std::chrono::abs(cpu_time_of(known) - before) / kIdlePeriod;
+    if (share > kIdleShare || processes() != known) continue;
+    if (asked_to_stop) {
+      throw measurement_error(
+          fmt::format("{} left a background process that ignores SIGTERM, so its count never came", command_.argv[0]),
+          "Have the command stop its background processes and wait for them.", log_tail());
+    }
+    process.signal_all(SIGTERM);
+    asked_to_stop = true;
+    warnings_.emplace_back(
+        "The command left idle background processes, which were stopped with SIGTERM and counted up to then. "
+        "Have it stop them and wait for them, for a steady count.");
+  }
+}
+
+std::optional<sys::Seconds> ValgrindRun::time_left() const {
+  if (!options_.timeout) return std::nullopt;
+  return std::max<sys::Seconds>(sys::Seconds(0), *options_.timeout - (std::chrono::steady_clock::now() - start_));
+}
+
+Error ValgrindRun::timed_out(std::string_view who) const {
+  return measurement_error(
+      fmt::format("timed out: {} {} after {:g} s", command_.argv[0], who, options_.timeout->count()),
+      "Counting makes a program 3 to 30 times slower. Raise the timeout, or give the program less to do.", log_tail());
+}
+
+std::string ValgrindRun::log_tail() const { return options_.log.empty() ? "" : sys::tail_of_file(options_.log); }
+
+void ValgrindRun::check_status() const {
+  if (status_.succeeded()) return;
+  for (const pid_t pid : processes()) check_thread_limit(command_.argv[0], valgrind_log(pid));
+  std::string detail = log_tail();
+  // Without symbols, Valgrind's account of a crash is a list of addresses; only its own troubles help.
+  if (status_.signal == 0 || contains(valgrind_log(first_process_), "WARNING")) {
+    const std::string said = sys::tail_of_file(folder_.logs() / std::to_string(first_process_));
+    if (!said.empty()) detail += detail.empty() ? said : "\n" + said;
+  }
+  throw measurement_error(fmt::format("{} {}", shell_join(command_.argv), status_.describe()),
+                          remedy_for_status(status_), detail);
+}
+
+Error ValgrindRun::cannot_run(std::string_view program) const {
+  return measurement_error(fmt::format("Valgrind could not start {}", program.empty() ? command_.argv[0] : program),
+                           "Only programs for this machine's own 64-bit architecture can be counted, or scripts whose "
+                           "interpreter exists. Check that it runs by itself.",
+                           log_tail());
+}
+
+Error ValgrindRun::lost_process(std::string_view program, pid_t pid) const {
+  check_thread_limit(program, valgrind_log(pid));
+  const std::string said = sys::tail_of_file(folder_.logs() / std::to_string(pid), 40);
+  return measurement_error(
+      fmt::format("{} ended before it could report its counts, so the total would be too low", program),
+      "It was probably killed by SIGKILL, from another process or for lack of memory. Stop processes with SIGTERM, "
+      "which keeps their counts.",
+      said.empty() ? log_tail() : said);
+}
+
+std::vector<pid_t> ValgrindRun::processes() const {
+  std::vector<pid_t> pids;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_.logs(), ignored)) {
+    if (const auto pid = parse_number<pid_t>(entry.path().filename().string())) pids.push_back(*pid);
+  }
+  std::ranges::sort(pids);
+  return pids;
+}
+
+std::string ValgrindRun::valgrind_log(pid_t pid) const {
+  return sys::read_file_if_present(folder_.logs() / std::to_string(pid)).value_or("");
+}
+
+void ValgrindRun::describe_in(profile::Profile& profile) const {
+  namespace key = profile::metadata;
+  profile.metadata[key::kCommand] = shell_join(command_.argv);
+  if (const std::string cpu = sys::cpu_model(); !cpu.empty()) profile.metadata[key::kCpu] = cpu;
+  if (!options_.region.empty()) profile.metadata[key::kRegion] = options_.region;
+  if (!options_.root.empty()) profile.metadata[key::kRoot] = real_root(options_.root);
+  profile.warnings.insert(profile.warnings.end(), warnings_.begin(), warnings_.end());
+
+  std::set<std::string> refused;
+  for (const pid_t pid : processes()) {
+    const std::string log = valgrind_log(pid);
+    for (const std::string_view line : split_lines(log)) {
+      const bool unhandled = contains(line, "WARNING: unhandled") && contains(line, "syscall: ");
+      if (unhandled) refused.emplace(line.substr(line.rfind(' ') + 1));
+    }
+  }
+  if (refused.empty()) return;
+  profile.warnings.push_back(
+      fmt::format("Valgrind refused system calls that it does not know (number {}), so the program may have taken "
+                  "another path than it does by itself. A newer Valgrind may know them.",
+                  fmt::join(refused, ", ")));
+}
+
+Error undecodable_instruction(std::span<const uint8_t> bytes, std::string_view place) {
+  // AVX-512 is the EVEX prefix, after any segment or size prefix, or a VEX instruction on its mask registers.
+  const auto first = std::ranges::find_if(bytes, [](uint8_t byte) { return byte < 0x64 || byte > 0x67; });
+  const std::span<const uint8_t> rest(first, bytes.end());
+  const size_t opcode_at = rest.size() < 4 ? 0 : rest[0] == 0xc5 ? 2 : rest[0] == 0xc4 && (rest[1] & 0x1f) == 1 ? 3 : 0;
+  const bool on_masks = opcode_at != 0 && ((rest[opcode_at] & 0xf0) == 0x40 || (rest[opcode_at] & 0xf0) == 0x90);
+  const std::string where = fmt::format("{}{}(bytes {:02x})", place, place.empty() ? "" : " ", fmt::join(bytes, " "));
+  if (on_masks || (!rest.empty() && rest[0] == 0x62)) {
+    return measurement_error(fmt::format("the program uses AVX-512, which Valgrind cannot run, {}", where),
+                             "Build it for an older CPU: -march=x86-64-v3 in place of -march=native, or for Rust "
+                             "-C target-cpu=x86-64-v3.");
+  }
+  return measurement_error(fmt::format("the program reached an instruction that Valgrind cannot run, {}", where),
+                           "If it was built with -march=native or -C target-cpu=native, build it for x86-64-v3. "
+                           "Otherwise it may have hit a trap, or jumped into data.");
+}
+
+}  // namespace whyslow::measure

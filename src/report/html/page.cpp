@@ -1,0 +1,62 @@
+#include "report/html/page.h"
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+
+#include "base/text.h"
+#include "report/json/results_json.h"
+#include "report/phrases/phrases.h"
+#include "report/phrases/results_phrases.h"
+#include "sys/compression.h"
+#include "verdict/causes.h"
+
+namespace whyslow::report {
+namespace {
+
+constexpr std::string_view kDataMark = "<!--data-->";
+
+std::string in_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');  // The string's own terminator takes the one that OpenSSL writes.
+  ::EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),
+                    static_cast<int>(bytes.size()));
+  return text;
+}
+
+}  // namespace
+
+std::string pack_detail(const diff::Detail& detail) {
+  // The usual effort would take longer than all else that a large page needs.
+  constexpr size_t kLarge = size_t{1} << 20U;
+  const std::string json = render_json(detail);
+  return in_base64(sys::compress_gzip(json, json.size() > kLarge ? sys::Effort::kFast : sys::Effort::kUsual));
+}
+
+std::string render_html(const results::Results& results, std::span<const std::string> details, PageKind kind) {
+  Json json = to_json(results, false);
+  json["kind"] = kind == PageKind::kFiles ? "files" : "suite";
+  std::string packed;
+  for (size_t i = 0; i < results.results.size(); ++i) {
+    const results::Result& result = results.results[i];
+    Json& row = json["results"][i];
+    row["shown"] = {{"base", describe_base(result)},
+                    {"candidate", describe_candidate(result)},
+                    {"throughput", describe_throughput(result)},
+                    {"remark", describe_remarks(result)}};
+    if (result.diff && results::is_change(result.verdict))
+      row["causes"] = to_json(verdict::causes_in(*result.diff, result.verdict));
+    if (result.diff && result.diff->deltas_only) row["deltas_only"] = true;
+    if (kind != PageKind::kSuiteInFolder)
+      row["base_profile"] = row["candidate_profile"] = row["firefox_profile"] = nullptr;
+    if (details[i].empty()) continue;
+    row["detail"] = fmt::format("detail-{}", i);
+    packed += fmt::format("<script type=\"application/gzip\" id=\"detail-{}\">{}</script>\n", i, details[i]);
+  }
+  // With no `<` in it, no name can end the element or open a comment.
+  const std::string overview = replace_all(dump_compactly(json), "<", "\\u003c");
+  const std::string_view page = report_page();
+  const size_t mark = page.find(kDataMark);
+  return fmt::format("{}<script type=\"application/json\" id=\"report\">{}</script>\n{}{}", page.substr(0, mark),
+                     overview, packed, page.substr(mark + kDataMark.size()));
+}
+
+}  // namespace whyslow::report

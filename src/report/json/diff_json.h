@@ -1,0 +1,10 @@
+#pragma once
+
+#include "diff/diff.h"
+#include "report/json/json.h"
+
+namespace whyslow::report {
+
+Json to_json(const diff::Diff& diff);
+
+}  // namespace whyslow::report

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/firefox/firefox.h"
+#include "profile/profile.h"
+
+namespace whyslow::results {
+
+// Takes each profile off the hands of whoever measured it, so that a large suite never holds them all. It is safe to
+// call from several threads. The answer is the name for a Result to know the profile by, or empty if none is kept.
+class ProfileSink {
+ public:
+  virtual ~ProfileSink() = default;
+
+  virtual std::string add_profile(std::string_view benchmark, std::string_view side,
+                                  const profile::Profile& profile) const = 0;
+  // What had to be thinned is added to the warnings.
+  virtual std::string add_firefox_profile(std::string_view benchmark, std::span<const formats::Track> tracks,
+                                          std::vector<std::string>& warnings) const = 0;
+};
+
+}  // namespace whyslow::results

@@ -1,0 +1,195 @@
+#include "run/count_scheduler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/placeholders.h"
+#include "measure/count/cache.h"
+#include "run/harness/harness.h"
+#include "run/one_run.h"
+#include "run/record.h"
+
+namespace whyslow::run {
+namespace {
+
+class Slot {
+ public:
+  explicit Slot(std::counting_semaphore<>& slots) : slots_(slots) {
+    // Waiting in steps lets Ctrl-C through.
+    while (!slots_.try_acquire_for(std::chrono::milliseconds(50))) sys::throw_if_interrupted();
+  }
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+  ~Slot() { slots_.release(); }
+
+ private:
+  std::counting_semaphore<>& slots_;
+};
+
+// Steps and ready files work on files that other benchmarks in the folder may use too.
+bool uses_its_folder(const config::Benchmark& benchmark) {
+  return !benchmark.setup.empty() || !benchmark.check.empty() || !benchmark.teardown.empty() ||
+         benchmark.roles[0].ready.starts_with("file:");
+}
+
+bool has_fixed_address(const config::Benchmark& benchmark) {
+  return benchmark.is_scenario() && !benchmark.linked && !config::mentions(benchmark, config::kPort);
+}
+
+enum class Footprints { kNotWanted, kWanted };
+
+// One run, in which every role that counts anything is counted.
+Counted count_once(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir, RecordContext context,
+                   Footprints footprints) {
+  const sys::TemporaryFolder logs;
+  const Harness* harness = harness_for(benchmark.harness);
+  Counted counted;
+  counted.warnings = run_once({benchmark, work_dir, logs.path(), kCountingPolls}, [&](const RoleCommand& launch) {
+    if (!launch.role.settings.counts()) return run_unmeasured(launch);
+    config::Role role = launch.role;
+    sys::Command command = launch.command;
+    if (harness != nullptr) {
+      harness->prepare_count(role, *benchmark.case_name);
+      command.argv = sys::command_words(role.run);
+    }
+    // With one seed, the two ends would draw the same keys and nonces.
+    constexpr uint64_t kServerSeeds = 1'000'000;
+    if (role.name == "server") role.settings.seed = role.settings.seed.value_or(1) + kServerSeeds;
+    RecordContext own = context;
+    own.log = launch.log;
+    own.attend = launch.attend;
+    if (footprints == Footprints::kWanted) own.footprint = &counted.footprints[role.name];
+    try {
+      profile::Profile profile = record(command, role.settings, own);
+      counted.profiles.emplace(role.name, std::move(profile));
+    } catch (const Error&) {
+      if (harness != nullptr) harness->check_log(launch.log);
+      throw;
+    }
+    if (harness != nullptr) harness->check_log(launch.log);
+  });
+  return counted;
+}
+
+// A harness's case is scoped by its timer, or failing that by the nearest function around the timed code.
+Counted count_in_scope(config::Benchmark benchmark, const checkout::WorkDir& work_dir, RecordContext context,
+                       Footprints footprints = Footprints::kNotWanted) {
+  const Harness* harness = harness_for(benchmark.harness);
+  config::Settings& settings = benchmark.roles[0].settings;
+  if (harness == nullptr || settings.region || settings.markers.value_or(false))
+    return count_once(benchmark, work_dir, context, footprints);
+  std::vector<std::string> regions = harness->regions(*benchmark.case_name);
+  if (context.engine == measure::Engine::kWhyslow && !settings.has(config::Measure::kCache))
+    regions.insert(regions.begin(), "");
+  for (const std::string& region : regions) {
+    settings.region = region;
+    context.timer = region.empty() ? std::optional(harness->timer()) : std::nullopt;
+    try {
+      Counted counted = count_once(benchmark, work_dir, context, footprints);
+      counted.region = region;
+      return counted;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kScopeNotReached) throw;
+    }
+  }
+  throw measurement_error(fmt::format("the timed code of {} was never reached", *benchmark.case_name),
+                          "Keep the program's symbols, or name the function to count with `region`.");
+}
+
+// Takes the cache measure out of the benchmark, and returns one that has that alone.
+config::Benchmark split_off_cache(config::Benchmark& benchmark) {
+  config::Benchmark cache = benchmark;
+  for (size_t i = 0; i < benchmark.roles.size(); ++i) {
+    config::Settings& own = cache.roles[i].settings;
+    std::erase_if(*own.measures, [](config::Measure measure) { return measure != config::Measure::kCache; });
+    own.probes.clear();
+    benchmark.roles[i].settings.measures->erase(config::Measure::kCache);
+  }
+  return cache;
+}
+
+Counted count_all_measures(config::Benchmark benchmark, const checkout::WorkDir& work_dir, const RecordContext& context,
+                           Footprints footprints) {
+  for (config::Role& role : benchmark.roles) std::erase_if(*role.settings.measures, config::is_native);
+  const config::Measures measures = benchmark.measures();
+  const bool probed =
+      std::ranges::any_of(benchmark.roles, [](const auto& role) { return !role.settings.probes.empty(); });
+  if (!measures.contains(config::Measure::kCache) || context.engine == measure::Engine::kCallgrind ||
+      (measures.size() == 1 && !probed)) {
+    return count_in_scope(benchmark, work_dir, context, footprints);
+  }
+  // Only callgrind simulates caches, so they take a whole run of their own, setup and peer included.
+  const config::Benchmark cache = split_off_cache(benchmark);
+  for (config::Role& role : benchmark.roles) {
+    if (!role.settings.probes.empty() && cache.find_role(role.name)->is_measured())
+      role.settings.measures->insert(config::Measure::kInstructions);
+  }
+  Counted counted = count_in_scope(benchmark, work_dir, context, footprints);
+  Counted simulated = count_in_scope(cache, work_dir, context);
+  for (auto& [role, profile] : simulated.profiles) {
+    auto first = counted.profiles.extract(role);
+    counted.profiles.emplace(
+        role, first ? measure::with_cache_events(std::move(first.mapped()), std::move(profile)) : std::move(profile));
+  }
+  if (simulated.region != counted.region) {
+    counted.warnings.push_back(
+        fmt::format("Caches were simulated in all of {}, not only while the harness's timer ran.", simulated.region));
+  }
+  return counted;
+}
+
+}  // namespace
+
+CountScheduler::CountScheduler(measure::Engine engine, unsigned jobs, checkout::Progress progress)
+    : engine_(engine), jobs_(jobs), progress_(std::move(progress)), slots_(jobs) {}
+
+std::unique_lock<std::mutex> CountScheduler::hold(const std::string& resource) {
+  if (resource.empty()) return {};
+  std::unique_lock table(resources_mutex_);
+  std::mutex& mutex = resources_[resource];
+  table.unlock();
+  return std::unique_lock(mutex);
+}
+
+Counted CountScheduler::in_turn(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
+                                const std::string& status, const std::function<Counted()>& work) {
+  // Always taken in this order, and a slot's holder waits for nothing more.
+  const auto folder = hold(uses_its_folder(benchmark) ? work_dir.folder(benchmark.cwd).string() : "");
+  const auto address = hold(has_fixed_address(benchmark) ? "fixed addresses" : "");
+  const Slot slot(slots_);
+  progress_.status(fmt::format("[{}/{}] {} {}", std::min(done_ + 1, expected_), expected_, status, benchmark.name));
+  return work();
+}
+
+Counted CountScheduler::count(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
+                              unsigned variation) {
+  return in_turn(benchmark, work_dir, variation == 0 ? "measuring" : "checking for noise in", [&] {
+    return count_all_measures(benchmark, work_dir, {.engine = engine_, .root = work_dir.root, .variation = variation},
+                              Footprints::kNotWanted);
+  });
+}
+
+Counted CountScheduler::count_with_footprints(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
+  return in_turn(benchmark, work_dir, "measuring", [&] {
+    return count_all_measures(benchmark, work_dir, {.engine = engine_, .root = work_dir.root}, Footprints::kWanted);
+  });
+}
+
+std::map<std::string, measure::Misses> CountScheduler::simulate_misses(config::Benchmark benchmark,
+                                                                       const checkout::WorkDir& work_dir) {
+  for (config::Role& role : benchmark.roles) {
+    role.settings.measures =
+        role.settings.counts() ? config::Measures{config::Measure::kInstructions} : config::Measures();
+    role.settings.probes.clear();
+  }
+  const Counted simulated = in_turn(benchmark, work_dir, "telling data from placement in", [&] {
+    return count_in_scope(benchmark, work_dir, {.engine = engine_, .root = work_dir.root, .simulate_misses = true},
+                          Footprints::kWanted);
+  });
+  std::map<std::string, measure::Misses> misses;
+  for (const auto& [role, footprint] : simulated.footprints) misses[role] = footprint.value().misses;
+  return misses;
+}
+
+}  // namespace whyslow::run

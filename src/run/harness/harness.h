@@ -1,0 +1,51 @@
+#pragma once
+
+#include "checkout/shell_step.h"
+#include "config/config.h"
+#include "run/role_command.h"
+
+namespace whyslow::run {
+
+// One benchmark that a built tree offers.
+struct Case {
+  std::string name;
+  std::string id;   // By which its program knows it.
+  std::string run;  // These two replace the benchmark's, unless they are empty.
+  std::string cwd;
+};
+
+// What whyslow must know of a benchmark library to measure one case of it at a time.
+class Harness {
+ public:
+  virtual ~Harness() = default;
+
+  // `step` holds the benchmark's own `run`, with its folder and variables.
+  virtual std::vector<Case> cases(checkout::ShellStep step) const = 0;
+
+  // For a run that does a fixed amount of the case's work.
+  virtual void prepare_count(config::Role& role, const std::string& id) const = 0;
+  virtual measure::HarnessTimer timer() const = 0;
+  // Regions around the timed code, best first, for where the timer's functions cannot be watched.
+  virtual std::vector<std::string> regions(const std::string& id) const = 0;
+
+  // Brief is enough to see a large change.
+  enum class Effort { kBrief, kFull };
+  // For a run in which it times the case itself. It may write in `scratch`.
+  virtual void prepare_timing(config::Role& role, const std::string& id, const sys::Path& scratch,
+                              Effort effort) const = 0;
+  // Nanoseconds an iteration, by event.
+  virtual std::map<std::string_view, double> times(const sys::Path& log, const sys::Path& scratch) const = 0;
+
+  // A harness may give up on a case, and still exit with status 0.
+  virtual void check_log(const sys::Path& log) const = 0;
+};
+
+// Null for none.
+const Harness* harness_for(config::Harness harness);
+const Harness& google_benchmark();
+const Harness& criterion();
+
+// The role as a harness's case needs it: with more arguments, and symbols bound before the timer starts.
+void add_arguments(config::Role& role, const std::vector<std::string>& arguments);
+
+}  // namespace whyslow::run

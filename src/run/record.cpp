@@ -1,0 +1,124 @@
+#include "run/record.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "diff/lines/source_text.h"
+#include "measure/count/cache.h"
+#include "profile/events.h"
+#include "profile/merge.h"
+#include "profile/metadata.h"
+#include "run/sampler.h"
+
+namespace whyslow::run {
+
+namespace {
+
+// What a pipe brings can be read only once, and both runs need it.
+sys::Fd replayable_input(int input) {
+  if (input == sys::Command::kNull || ::isatty(input) != 0 || ::lseek(input, 0, SEEK_CUR) >= 0) return {};
+  std::string bytes;
+  std::array<char, 65536> buffer{};
+  for (ssize_t size = 0; sys::wait_readable(input, {}) && (size = ::read(input, buffer.data(), buffer.size())) > 0;) {
+    bytes.append(buffer.data(), size);
+  }
+  sys::Fd copy = sys::anonymous_file();
+  if (!sys::write_all(copy.get(), bytes)) throw std::bad_alloc();
+  ::lseek(copy.get(), 0, SEEK_SET);
+  return copy;
+}
+
+using Recorder = std::function<profile::Profile(const sys::Command&)>;
+
+std::array<profile::Profile, 2> run_twice(sys::Command command, const sys::Path& log, const Recorder& first,
+                                          const Recorder& second) {
+  const sys::Fd input = replayable_input(command.input);
+  if (input) command.input = input.get();
+  const off_t start = ::lseek(command.input, 0, SEEK_CUR);
+  profile::Profile earlier = first(command);
+  ::lseek(command.input, start, SEEK_SET);
+  // The user has seen the program's output once.
+  if (log.empty()) command.output = command.error = sys::Command::kNull;
+  return {std::move(earlier), second(command)};
+}
+
+// Only callgrind simulates caches, so anything else takes a run of its own.
+profile::Profile count_with_caches(const sys::Command& command, const measure::CountOptions& options,
+                                   const config::Settings& settings) {
+  const bool alone = settings.measures->size() == 1 && options.probes.empty();
+  if (alone || options.engine == measure::Engine::kCallgrind) {
+    profile::Profile profile = measure::simulate_caches(command, options);
+    if (alone) profile.default_event = profile.find_event(profile::events::kEstimatedCycles);
+    return profile;
+  }
+  auto [counted, simulated] = run_twice(
+      command, options.log, [&](const sys::Command& first) { return measure::count(first, options); },
+      [&](const sys::Command& again) {
+        measure::CountOptions second = options;
+        second.allocations = false;
+        second.probes.clear();
+        return measure::simulate_caches(again, second);
+      });
+  return measure::with_cache_events(std::move(counted), std::move(simulated));
+}
+
+profile::Profile sample_command(const sys::Command& command, const config::Settings& settings,
+                                const RecordContext& context) {
+  const config::Role role{.settings = settings};
+  std::vector<SampledRun> runs;
+  runs.push_back(sample_launch({role, command, context.log, context.attend}, context.root));
+  return pool_runs(std::move(runs));
+}
+
+profile::Profile count_and_sample(const sys::Command& command, const config::Settings& settings,
+                                  const RecordContext& context) {
+  measure::find_sampling_ability();
+  config::Settings counting = settings;
+  counting.measures->erase(config::Measure::kSamples);
+  const auto both = run_twice(
+      command, context.log, [&](const sys::Command& first) { return record(first, counting, context); },
+      [&](const sys::Command& again) { return sample_command(again, settings, context); });
+  profile::Profile merged = profile::merge_profiles(both);
+  for (const profile::Profile& part : both) merged.metadata.insert(part.metadata.begin(), part.metadata.end());
+  return merged;
+}
+
+}  // namespace
+
+measure::Engine choose_engine(std::optional<measure::Engine> wanted) {
+  const measure::Engine best = measure::default_engine();
+  return wanted.value_or(best);
+}
+
+profile::Profile record(const sys::Command& command, const config::Settings& settings, const RecordContext& context) {
+  if (settings.has(config::Measure::kSamples)) {
+    return settings.counts() ? count_and_sample(command, settings, context)
+                             : sample_command(command, settings, context);
+  }
+  measure::CountOptions options = settings.count_options();
+  options.engine = context.engine;
+  options.root = context.root;
+  options.log = context.log;
+  options.attend = context.attend;
+  options.timer = context.timer;
+  options.markers |= context.timer.has_value();
+  options.footprint = context.footprint;
+  options.simulate_misses = context.simulate_misses;
+  if (options.seed) *options.seed += context.variation;
+  // Not a multiple of any alignment, so each variation moves the stack differently.
+  constexpr size_t kPaddingStep = 277;
+  options.environment.padding = context.variation % 2 == 0 ? context.variation * kPaddingStep : 0;
+
+  profile::Profile profile = settings.has(config::Measure::kCache) ? count_with_caches(command, options, settings)
+                                                                   : measure::count(command, options);
+  diff::stamp_sources(profile);
+  profile.metadata.try_emplace(profile::metadata::kRoot, std::filesystem::current_path());
+  if (const auto allocations = profile.find_event(profile::events::kAllocations);
+      allocations && !settings.has(config::Measure::kInstructions)) {
+    profile.default_event = allocations;
+  }
+  return profile;
+}
+
+}  // namespace whyslow::run

@@ -1,0 +1,144 @@
+#include "run/sampler.h"
+
+#include <fmt/core.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "diff/lines/source_text.h"
+#include "measure/environment.h"
+#include "profile/events.h"
+#include "profile/merge.h"
+#include "profile/metadata.h"
+#include "run/harness/harness.h"
+#include "run/one_run.h"
+#include "sys/disk_space.h"
+
+namespace whyslow::run {
+namespace {
+
+// The n-th thread of a name is one track through all runs, not one a run.
+void join_tracks(profile::Timeline& timeline, std::span<const size_t> threads_by_run) {
+  const auto threads = std::exchange(timeline.threads, {});
+  IdVector<profile::ThreadId, profile::ThreadId> joined;
+  std::map<std::pair<profile::StringId, profile::StringId>, std::vector<profile::ThreadId>> tracks;
+  std::map<profile::StringId, int64_t> pids;
+  for (const size_t count : threads_by_run) {
+    std::map<std::pair<profile::StringId, profile::StringId>, size_t> seen;
+    for (size_t i = 0; i < count; ++i) {
+      profile::Thread thread = threads[profile::ThreadId(joined.size())];
+      const std::pair names{thread.process_name, thread.name};
+      const size_t ordinal = seen[names]++;
+      if (thread.pid != thread.tid) thread.pid = pids.try_emplace(thread.process_name, thread.pid).first->second;
+      pids.try_emplace(thread.process_name, thread.pid);
+      if (ordinal == tracks[names].size()) tracks[names].push_back(timeline.threads.add(thread));
+      joined.add(tracks[names][ordinal]);
+    }
+  }
+  for (profile::Moment& moment : timeline.moments) moment.thread = joined[moment.thread];
+}
+
+void say_what_was_unseen(profile::Profile& profile, const measure::TimedRun& all) {
+  if (measure::find_sampling_ability().sees_kernel) return;
+  const double share = all.system_nanoseconds / std::max(all.user_nanoseconds + all.system_nanoseconds, 1.0);
+  // Ticks divide CPU time between the two, so the share is rough.
+  const std::string size = share < 0.05 ? "under 5%" : fmt::format("about {:.0f}%", 100 * share);
+  profile.warnings.push_back(fmt::format(
+      "Time in the kernel was not sampled, which this user may not do; it was {} of the CPU time. To see it, run "
+      "`sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0`.",
+      size));
+}
+
+}  // namespace
+
+int64_t SampledRun::samples() const {
+  return recording.profile.totals[recording.profile.find_event(profile::events::kSamples)];
+}
+
+SampledRun sample_launch(const RoleCommand& launch, const sys::Path& root) {
+  const config::Settings& settings = launch.role.settings;
+  const measure::RunFolder folder;
+  const sys::Command command =
+      measure::steady_command(launch.command, {.set = settings.env, .pass = settings.pass_env}, root, folder);
+  measure::Stopwatch stopwatch(std::span<const measure::PerfCounter>{});
+  measure::PerfRecord perf(stopwatch.prepare(command), settings.frequency.value_or(measure::kUsualFrequency),
+                           measure::parse_call_graph(settings.call_graph.value_or("auto")));
+  stopwatch.start(command, settings.cpu);
+  finish_natively(launch, stopwatch);
+  const bool left_some = end_background(launch, stopwatch);
+  sys::require_free_space(folder.temporary());
+
+  SampledRun run{std::move(perf).finish(measure::Stopwatch::kProgram), stopwatch.timed_run()};
+  profile::Profile& profile = run.recording.profile;
+  profile.metadata[profile::metadata::kCommand] = shell_join(launch.command.argv);
+  profile.metadata[profile::metadata::kEngine] = "perf";
+  profile.metadata[profile::metadata::kRoot] =
+      root.empty() ? std::filesystem::current_path() : measure::real_root(root);
+  if (left_some) {
+    profile.warnings.emplace_back(
+        "The command left background processes, which were sampled and then stopped with SIGTERM once idle.");
+  }
+  if (!settings.region.value_or("").empty() || settings.markers.value_or(false)) {
+    profile.warnings.emplace_back(
+        "Samples are of the whole command: `region` and `markers` narrow only counts. Use `show --focus`.");
+  }
+  return run;
+}
+
+std::map<std::string, SampledRun> sample_benchmark(const config::Benchmark& benchmark,
+                                                   const checkout::WorkDir& work_dir,
+                                                   std::vector<std::string>& warnings) {
+  const sys::TemporaryFolder logs;
+  const Harness* harness = harness_for(benchmark.harness);
+  std::map<std::string, SampledRun> runs;
+  const auto launcher = [&](const RoleCommand& launch) {
+    if (!launch.role.settings.has(config::Measure::kSamples)) return run_unmeasured(launch);
+    config::Role role = launch.role;
+    RoleCommand own{role, launch.command, launch.log, launch.attend};
+    if (harness != nullptr) {
+      // Left to itself, a harness fills a fixed time with as much work as fits, and both sides would cost the same.
+      harness->prepare_count(role, *benchmark.case_name);
+      own.command.argv = sys::command_words(role.run);
+    }
+    SampledRun run = sample_launch(own, work_dir.root);
+    if (harness != nullptr) harness->check_log(launch.log);
+    runs.emplace(role.name, std::move(run));
+  };
+  for (std::string& warning : run_once({benchmark, work_dir, logs.path(), kNativePolls}, launcher)) {
+    warnings.push_back(std::move(warning));
+  }
+  return runs;
+}
+
+profile::Profile pool_runs(std::vector<SampledRun> runs) {
+  formats::SampleQuality quality;
+  measure::TimedRun all;
+  std::vector<profile::Profile> profiles;
+  std::vector<size_t> threads_by_run;
+  for (SampledRun& run : runs) {
+    quality.add(run.recording.quality);
+    all.user_nanoseconds += run.timed_run.user_nanoseconds;
+    all.system_nanoseconds += run.timed_run.system_nanoseconds;
+    if (run.samples() == 0) continue;
+    threads_by_run.push_back(run.recording.profile.timeline.threads.size());
+    profiles.push_back(std::move(run.recording.profile));
+  }
+  if (profiles.empty()) {
+    const double milliseconds =
+        (all.user_nanoseconds + all.system_nanoseconds) / 1e6 / static_cast<double>(runs.size());
+    throw measurement_error(
+        fmt::format("no samples were taken: the program used only {:.1f} ms of CPU time", milliseconds),
+        "Give it more to do, raise --frequency, or measure instructions, which need no time.");
+  }
+  profile::Profile pooled = profiles.size() == 1 ? std::move(profiles.front()) : profile::merge_profiles(profiles);
+  if (profiles.size() > 1) {
+    pooled.metadata.insert(profiles.front().metadata.begin(), profiles.front().metadata.end());
+    join_tracks(pooled.timeline, threads_by_run);
+  }
+  pooled.metadata[profile::metadata::kRuns] = std::to_string(runs.size());
+  formats::report_quality(quality, pooled);
+  say_what_was_unseen(pooled, all);
+  diff::stamp_sources(pooled);
+  return pooled;
+}
+
+}  // namespace whyslow::run

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "checkout/work_dir.h"
+#include "measure/sample/perf_record.h"
+#include "measure/time/stopwatch.h"
+#include "run/role_command.h"
+
+namespace whyslow::run {
+
+// One role in one native run.
+struct SampledRun {
+  formats::OwnRecording recording;
+  measure::TimedRun timed_run;
+
+  int64_t samples() const;
+  double cpu_time() const { return timed_run.user_nanoseconds + timed_run.system_nanoseconds; }
+};
+
+// In the same fixed environment as a count.
+SampledRun sample_launch(const RoleCommand& launch, const sys::Path& root);
+
+// One run of a benchmark, by role, for the roles that have the measure.
+std::map<std::string, SampledRun> sample_benchmark(const config::Benchmark& benchmark,
+                                                   const checkout::WorkDir& work_dir,
+                                                   std::vector<std::string>& warnings);
+
+// The runs as one profile that says what it lacks. No samples at all is a measurement error.
+profile::Profile pool_runs(std::vector<SampledRun> runs);
+
+}  // namespace whyslow::run

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "profile/profile.h"
+
+namespace whyslow::runtimes {
+
+// Tells the code that a program's author can change from the language's own libraries and the allocators.
+class LibraryCode {
+ public:
+  explicit LibraryCode(const profile::Profile& profile) : profile_(profile), known_(profile.functions.size()) {}
+
+  bool holds(profile::FunctionId function) const;
+  // The innermost frame of a location that is not library code. Unset if all are.
+  profile::LocationId first_own_frame(profile::LocationId location) const;
+
+ private:
+  enum class Answer : char { kNotAsked, kYes, kNo };
+
+  const profile::Profile& profile_;
+  mutable IdVector<profile::FunctionId, Answer> known_;
+};
+
+bool is_system_source(std::string_view path);
+bool is_system_object(std::string_view path);
+
+// Relative to the folder that the profile was made in, where it lies below that.
+std::string_view relative_path(const profile::Profile& profile, std::string_view path);
+inline std::string display_path(const profile::Profile& profile, std::string_view path) {
+  return std::string(relative_path(profile, path));
+}
+
+}  // namespace whyslow::runtimes

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "results/history.h"
+
+// The JSON that the database and the exported lines share.
+namespace whyslow::store {
+
+// On one line, with its keys in order.
+inline std::string encode(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+inline nlohmann::json failures_as_json(const std::vector<results::BenchmarkFailure>& failures) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const auto& [benchmark, failure, in_build] : failures) {
+    // A failed build stops every benchmark with the same log.
+    nlohmann::json entry{
+        {"cause", failure.cause}, {"remedy", failure.remedy}, {"log", failure.detail}, {"build", in_build}};
+    entry["benchmarks"] = list.empty() ? nlohmann::json() : list.back()["benchmarks"];
+    if (list.empty() || list.back() != entry)
+      list.emplace_back(std::move(entry))["benchmarks"] = nlohmann::json::array();
+    list.back()["benchmarks"].push_back(benchmark);
+  }
+  return list;
+}
+
+inline std::vector<results::BenchmarkFailure> failures_from_json(const nlohmann::json& list) {
+  std::vector<results::BenchmarkFailure> failures;
+  for (const nlohmann::json& entry : list) {
+    for (const nlohmann::json& benchmark : entry.at("benchmarks"))
+      failures.push_back({benchmark, {entry.at("cause"), entry.at("remedy"), entry.at("log")}, entry.at("build")});
+  }
+  return failures;
+}
+
+}  // namespace whyslow::store

@@ -1,0 +1,197 @@
+#include "store/schema.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/error.h"
+
+namespace whyslow::store {
+namespace {
+
+constexpr std::string_view kResultTables = R"(
+CREATE TABLE commits (
+  id INTEGER PRIMARY KEY,
+  project TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  parent TEXT NOT NULL,       -- The first parent's hash; empty for a root.
+  place INTEGER NOT NULL,     -- 1 for a root, and 1 more than the first parent's otherwise.
+  mainline INTEGER NOT NULL,  -- Whether it was last seen in the default branch's first-parent history.
+  time INTEGER NOT NULL,
+  subject TEXT NOT NULL,
+  author TEXT NOT NULL,
+  UNIQUE (project, hash));
+CREATE INDEX commits_in_order ON commits (project, mainline, place);
+
+CREATE TABLE machines (
+  id INTEGER PRIMARY KEY,
+  facts TEXT NOT NULL UNIQUE);  -- A JSON object, with its keys in order.
+
+CREATE TABLE runs (
+  commit_id INTEGER NOT NULL REFERENCES commits,
+  machine INTEGER NOT NULL REFERENCES machines,
+  measured_at INTEGER NOT NULL,  -- Milliseconds since 1970.
+  selections TEXT NOT NULL,      -- JSON: the flags that narrowed each run. "" is the whole suite.
+  failures TEXT NOT NULL,        -- JSON.
+  PRIMARY KEY (commit_id, machine)) WITHOUT ROWID;
+
+CREATE TABLE series (
+  id INTEGER PRIMARY KEY,
+  project TEXT NOT NULL,
+  benchmark TEXT NOT NULL,
+  role TEXT NOT NULL,
+  event TEXT NOT NULL,
+  machine INTEGER NOT NULL REFERENCES machines,
+  unit TEXT NOT NULL,
+  UNIQUE (project, benchmark, role, event, machine, unit));
+
+-- The place repeats the commit's, so that any stretch of a series is one short scan, however long the history.
+CREATE TABLE points (
+  series INTEGER NOT NULL,
+  place INTEGER NOT NULL,
+  commit_id INTEGER NOT NULL,
+  value REAL NOT NULL,
+  PRIMARY KEY (series, place, commit_id)) WITHOUT ROWID;
+
+-- Counts the writes to the tables above, so that a reader can tell whether what it worked out still holds.
+CREATE TABLE edition (number INTEGER NOT NULL);
+INSERT INTO edition VALUES (0);
+)";
+
+constexpr std::string_view kProfileTables = R"(
+-- Profiles and source files, each stored once however often it is used.
+CREATE TABLE blobs (
+  id INTEGER PRIMARY KEY,
+  hash INTEGER NOT NULL,  -- FNV-1a of the bytes. It only narrows the search.
+  bytes BLOB NOT NULL);   -- A profile as its file has it; source text under zstd.
+CREATE INDEX blobs_by_hash ON blobs (hash);
+
+-- What is pruned as one: the files of a tracked commit on one machine, or of a comparison.
+CREATE TABLE bundles (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,  -- Later ones are higher.
+  commit_id INTEGER REFERENCES commits,
+  machine INTEGER REFERENCES machines,
+  UNIQUE (commit_id, machine));
+
+CREATE TABLE files (
+  bundle INTEGER NOT NULL REFERENCES bundles ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  blob INTEGER NOT NULL REFERENCES blobs,
+  PRIMARY KEY (bundle, name)) WITHOUT ROWID;
+CREATE INDEX files_by_blob ON files (blob);
+CREATE TRIGGER drop_unused_blob AFTER DELETE ON files BEGIN
+  DELETE FROM blobs WHERE id = old.blob AND NOT EXISTS (SELECT 1 FROM files WHERE blob = old.blob);
+END;
+
+-- Of pull requests. Nothing in the history depends on them.
+CREATE TABLE comparisons (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  key TEXT NOT NULL UNIQUE,
+  project TEXT NOT NULL,
+  title TEXT NOT NULL,
+  url TEXT NOT NULL,
+  verdict TEXT NOT NULL,
+  stored_at INTEGER NOT NULL,
+  bundle INTEGER REFERENCES bundles ON DELETE SET NULL,
+  results BLOB NOT NULL);  -- The JSON report, under zstd.
+CREATE INDEX comparisons_by_bundle ON comparisons (bundle);
+)";
+
+constexpr std::string_view kBotTables = R"(
+-- Times are in seconds since 1970.
+CREATE TABLE bot_deliveries (id TEXT PRIMARY KEY, received_at INTEGER NOT NULL);
+
+CREATE TABLE bot_pulls (
+  repository TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  head TEXT NOT NULL,
+  previous_head TEXT NOT NULL,
+  head_since INTEGER NOT NULL,  -- By GitHub's clock, as is the next.
+  updated_at INTEGER NOT NULL,
+  labelled INTEGER NOT NULL,
+  is_open INTEGER NOT NULL,
+  accepted_head TEXT NOT NULL DEFAULT '',
+  accepted_by TEXT NOT NULL DEFAULT '',
+  PRIMARY KEY (repository, number)) WITHOUT ROWID;
+
+CREATE TABLE bot_jobs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  repository TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  pull INTEGER NOT NULL,     -- 0 for a push.
+  head TEXT NOT NULL,
+  branch TEXT NOT NULL,      -- That was pushed to, or that the pull request is for.
+  is_fork INTEGER NOT NULL,
+  filter TEXT NOT NULL,
+  comment INTEGER NOT NULL,  -- That asked for it, or 0.
+  state TEXT NOT NULL,
+  attempts INTEGER NOT NULL DEFAULT 0,
+  not_before INTEGER NOT NULL DEFAULT 0,
+  created_at INTEGER NOT NULL,
+  started_at INTEGER NOT NULL DEFAULT 0,
+  ended_at INTEGER NOT NULL DEFAULT 0,
+  detail TEXT NOT NULL DEFAULT '',
+  page TEXT NOT NULL DEFAULT '');
+CREATE INDEX bot_jobs_by_state ON bot_jobs (state);
+CREATE INDEX bot_jobs_by_pull ON bot_jobs (repository, pull, head);
+
+CREATE TABLE bot_logs (job INTEGER PRIMARY KEY REFERENCES bot_jobs ON DELETE CASCADE, log BLOB NOT NULL);
+
+-- What to tell GitHub of a job that has ended. A regression has a second row, for when it is accepted.
+CREATE TABLE bot_reports (
+  job INTEGER NOT NULL REFERENCES bot_jobs ON DELETE CASCADE,
+  accepted INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  description TEXT NOT NULL,
+  comment TEXT NOT NULL,
+  PRIMARY KEY (job, accepted));
+
+-- Work that needs GitHub. A row goes only once it is done.
+CREATE TABLE bot_errands (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  kind TEXT NOT NULL,
+  repository TEXT NOT NULL,
+  pull INTEGER NOT NULL,
+  subject INTEGER NOT NULL,  -- A job or a comment.
+  text TEXT NOT NULL,
+  said_at INTEGER NOT NULL,
+  failures INTEGER NOT NULL DEFAULT 0,
+  not_before INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX bot_errands_by_subject ON bot_errands (subject);
+)";
+
+constexpr std::array kMigrations{kResultTables, kProfileTables, kBotTables};
+
+}  // namespace
+
+std::span<const std::string_view> migrations() { return kMigrations; }
+
+int64_t schema_version() { return std::ssize(kMigrations); }
+
+int64_t checked_version(Database& database) {
+  // One statement, since another process may be creating the tables.
+  Statement header = database.query(
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+      "FROM pragma_application_id, pragma_user_version");
+  header.next();
+  const int64_t version = header.integer(1);
+  if (header.integer(0) == 0 && version == 0 && header.integer(2) == 0) return 0;
+  const std::string name = database.file().string();
+  if (header.integer(0) != kApplicationId || version < 1)
+    throw input_error(name + " is another program's database", "It was left as it is. Name another file with --db.");
+  if (version <= schema_version()) return version;
+  throw input_error(fmt::format("{} is from a newer whyslow: its schema has version {}, and this one knows up to {}",
+                                name, version, schema_version()),
+                    "It was left as it is. Upgrade whyslow, or name another file with --db.");
+}
+
+void migrate(Database& database) {
+  Transaction transaction(database);
+  for (const std::string_view step : migrations().subspan(checked_version(database)))
+    database.run_script(std::string(step));
+  database.run_script(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};", kApplicationId, schema_version()));
+  transaction.commit();
+}
+
+}  // namespace whyslow::store

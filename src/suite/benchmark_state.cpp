@@ -1,0 +1,140 @@
+#include "suite/benchmark_state.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diff/match/side.h"
+#include "sys/parallel.h"
+#include "verdict/judge.h"
+#include "verdict/limits.h"
+
+namespace whyslow::suite {
+
+using diff::kBase;
+using diff::kCandidate;
+using results::Result;
+using results::Verdict;
+
+BenchmarkState::BenchmarkState(const Task& task, const SuiteContext& context, const SideFailures& failures)
+    : task_(task), context_(context), definitions_{task.base, task.candidate}, failures_(failures) {
+  if (task.failure) failures_[kCandidate] = task.failure;
+  if (!failures_[kBase]) failures_[kBase] = task.absent_from_base;
+}
+
+std::optional<results::Failure> BenchmarkState::failure() const {
+  if (failures_[kCandidate]) return failures_[kCandidate];
+  return task_.is_new && !base_has_run_ ? std::nullopt : failures_[kBase];
+}
+
+void BenchmarkState::attempt(size_t side, const Work& work, std::string_view when) {
+  if (!runs(side)) return;
+  try {
+    work(side, definitions_[side], context_.builds.tree(side)->work_dir);
+    if (side == kBase) base_has_run_ = true;
+  } catch (const Error& error) {
+    const std::string_view where = context_.builds.where(side);
+    failures_[side] =
+        results::failure_of(error, fmt::format("{}{}{}", where, where.empty() || when.empty() ? "" : ", ", when));
+  }
+}
+
+// Two commands in one folder might write the same file, so they take turns unless --jobs says otherwise.
+bool BenchmarkState::may_run_sides_at_once() const {
+  const Builds& builds = context_.builds;
+  return runs(kBase) &&
+         (builds.tree(kBase)->work_dir.project != builds.tree(kCandidate)->work_dir.project || context_.request.jobs);
+}
+
+void BenchmarkState::attempt_both(const Work& work, bool at_once, std::string_view when) {
+  sys::parallel_for(2, at_once && may_run_sides_at_once() ? 2 : 1, [&](size_t side) { attempt(side, work, when); });
+}
+
+void BenchmarkState::start(const Work& work, bool at_once) {
+  const bool may_fall_back = runs(kBase) && !base_has_run_ && task_.original;
+  attempt_both(work, at_once);
+  if (!may_fall_back || !failures_[kBase] || failures_[kCandidate]) return;
+  const results::Failure first = *std::exchange(failures_[kBase], std::nullopt);
+  definitions_[kBase] = *task_.original;
+  for (config::Role& role : definitions_[kBase].roles) {
+    const config::Role* wanted = task_.candidate.find_role(role.name);
+    role.settings.measures = wanted == nullptr ? config::Measures() : wanted->settings.measures;
+  }
+  attempt(kBase, work);
+  if (failures_[kBase]) return;
+  outcome.warnings.push_back(fmt::format(
+      "The base cannot run the new definition ({}), so it ran its own. The two may do different work.", first.cause));
+}
+
+Result BenchmarkState::new_result(const std::string& role, std::string_view event, std::string_view unit) const {
+  return {.benchmark = task_.candidate.name,
+          .role = role,
+          .event = std::string(event),
+          .unit = std::string(unit),
+          .redefined = task_.original.has_value(),
+          .reproduce = task_.reproduce,
+          .work = event.empty() ? std::nullopt : task_.candidate.work};
+}
+
+void BenchmarkState::mark_alone(Result& result) const {
+  result.verdict = context_.builds.tree(kBase) == nullptr ? Verdict::kMeasured : Verdict::kAdded;
+  result.failure = failures_[kBase];
+}
+
+std::optional<results::Limit> BenchmarkState::limit_for(const std::string& role, std::string_view event,
+                                                        std::string_view unit) const {
+  const auto& learnt = context_.request.learnt.limits;
+  const auto found = learnt.find({task_.candidate.name, role, std::string(event)});
+  return verdict::choose_limit(event, unit, task_.limits, found == learnt.end() ? nullptr : &found->second);
+}
+
+verdict::Evidence BenchmarkState::evidence_of(const std::string& role, std::span<const Result> more) const {
+  verdict::Evidence evidence;
+  for (const std::span<const Result> results : {std::span(outcome.results), more}) {
+    for (const Result& result : results) {
+      if (result.role == role) evidence.results.push_back(&result);
+    }
+  }
+  if (const auto known = roles.find(role); known != roles.end()) evidence.facts = known->second.facts;
+  return evidence;
+}
+
+Result* BenchmarkState::find_result(const std::string& role, std::string_view event) {
+  const auto found =
+      std::ranges::find_if(outcome.results, [&](const Result& one) { return one.role == role && one.event == event; });
+  return found == outcome.results.end() ? nullptr : &*found;
+}
+
+const std::string& BenchmarkState::build_command() const {
+  return task_.candidate.build.empty() ? context_.builds.tree(kCandidate)->build : task_.candidate.build;
+}
+
+Outcome BenchmarkState::finish() && {
+  if (const auto failed = failure()) {
+    Result like = new_result("", "", "");
+    like.failure = failed;
+    outcome.results = results_without_values(task_.candidate, like);
+  } else if (failures_[kBase]) {
+    outcome.warnings.push_back("It is new, and was compared with nothing: " + failures_[kBase]->cause);
+  }
+  std::vector<verdict::Evidence> evidence;
+  evidence.reserve(task_.candidate.roles.size());
+  for (const config::Role& role : task_.candidate.roles) evidence.push_back(evidence_of(role.name));
+  std::erase_if(evidence, [](const verdict::Evidence& one) { return one.results.empty(); });
+  outcome.judgements = verdict::judge(evidence);
+  return std::move(outcome);
+}
+
+std::vector<Result> results_without_values(const config::Benchmark& benchmark, Result like) {
+  std::vector<Result> results;
+  like.benchmark = benchmark.name;
+  for (const config::Role& role : benchmark.roles) {
+    if (!role.is_measured()) continue;
+    like.role = role.name;
+    like.event = config::name_of(*role.settings.measures->begin());
+    results.push_back(like);
+  }
+  return results;
+}
+
+}  // namespace whyslow::suite

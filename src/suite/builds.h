@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+
+#include "checkout/work_dir.h"
+#include "suite/request.h"
+
+namespace whyslow::suite {
+
+using BuildCommands = std::array<std::string, 2>;  // Of the base and of the candidate.
+using SideFailures = std::array<std::optional<results::Failure>, 2>;
+
+// Keeps both trees built for whichever benchmarks are next. Two builds may write the same file, so only the
+// last one counts as done.
+class Builds {
+ public:
+  Builds(const std::optional<checkout::BuiltRevision>& base, const checkout::BuiltRevision& candidate,
+         const Request& request)
+      : trees_{base ? &*base : nullptr, &candidate}, request_(request) {}
+
+  // The suite's build, once, and then these. A failure of the suite's counts as the candidate's: it stops everything.
+  SideFailures prepare(const BuildCommands& commands);
+  const checkout::BuiltRevision* tree(size_t side) const { return trees_.at(side); }
+  // "in the base" or "in the candidate"; empty if there is only one.
+  std::string_view where(size_t side) const;
+
+ private:
+  SideFailures build_both(const BuildCommands& commands) const;
+
+  std::array<const checkout::BuiltRevision*, 2> trees_;
+  const Request& request_;
+  std::optional<SideFailures> shared_;
+  BuildCommands last_;
+  SideFailures last_failures_;
+};
+
+}  // namespace whyslow::suite

@@ -1,0 +1,212 @@
+#include "suite/count_task.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "diff/compare_profiles.h"
+#include "profile/events.h"
+#include "verdict/events.h"
+#include "verdict/limits.h"
+
+namespace whyslow::suite {
+namespace {
+
+using diff::kBase;
+using diff::kCandidate;
+using profile::Profile;
+using results::Result;
+
+bool was_asked_for(std::string_view event, const config::Settings& settings) {
+  return event != profile::events::kInstructions || settings.has(config::Measure::kInstructions);
+}
+
+// "write 12 -> 200,000", for the few that changed most.
+std::string describe_system_calls(const Profile& base, const Profile& candidate) {
+  constexpr size_t kMostNamed = 3;
+  const diff::Diff by_name = diff::compare_profiles(base, candidate,
+                                                    {.event = std::string(profile::events::kSyscalls),
+                                                     .view = {.by = analysis::View::By::kLabel, .label = "syscall"}});
+  std::vector<std::string> parts;
+  for (const diff::Row& row : by_name.rows) {
+    if (row.cost.delta() == 0 || parts.size() == kMostNamed) continue;
+    parts.push_back(
+        fmt::format("{} {} -> {}", row.name, format_count(row.cost.base), format_count(row.cost.candidate)));
+  }
+  return "By name: " + join(parts, ", ") + ".";
+}
+
+class Counting {
+ public:
+  explicit Counting(BenchmarkState& run) : run_(run), task_(run.task()), context_(run.context()) {}
+
+  void run() {
+    const BenchmarkState::Work count = [&](size_t side, const config::Benchmark& benchmark,
+                                           const checkout::WorkDir& work_dir) {
+      counted_[side] = is_timed_later() ? context_.scheduler.count_with_footprints(benchmark, work_dir)
+                                        : context_.scheduler.count(benchmark, work_dir, 0);
+    };
+    run_.start(count, true);
+    if (run_.failure()) return;
+    settle_on_one_scope(count);
+    for (const config::Role& role : task_.candidate.roles) {
+      if (role.settings.counts() && !run_.failure()) add_gated_events(role);
+    }
+    if (!run_.failure()) compare();
+    if (run_.failure()) return;
+    save_profiles();
+    compare_footprints();
+    for (const run::Counted& counted : counted_) warn(counted.warnings);
+    std::ranges::move(results_, std::back_inserter(run_.outcome.results));
+  }
+
+ private:
+  bool is_timed_later() const {
+    return context_.builds.tree(kBase) != nullptr &&
+           std::ranges::any_of(task_.candidate.roles, [](const config::Role& role) {
+             return role.settings.gathers_evidence || role.settings.has(config::Measure::kTime);
+           });
+  }
+
+  void compare_footprints() {
+    for (auto& [role, candidate] : counted_[kCandidate].footprints) {
+      auto& base = counted_[kBase].footprints[role];
+      if (!base || !candidate) continue;
+      measure::FootprintDiff found = measure::compare_footprints(*base, *candidate);
+      RoleState& state = run_.roles[role];
+      state.facts.code = {found.identical, found.same_work, found.changed_share, found.moved_share};
+      state.scopes = {std::move(base->scope), std::move(candidate->scope)};
+      state.moved_code = std::move(found.moved);
+    }
+  }
+
+  const Profile* profile_of(size_t side, const std::string& role) const {
+    const auto found = counted_[side].profiles.find(role);
+    return found == counted_[side].profiles.end() ? nullptr : &found->second;
+  }
+
+  void warn(const std::vector<std::string>& warnings) {
+    std::ranges::copy(warnings, std::back_inserter(run_.outcome.warnings));
+  }
+
+  // If a harness's timer was out of sight on one side, the other must not use it either.
+  void settle_on_one_scope(const BenchmarkState::Work& count) {
+    const std::string region = counted_[counted_[kCandidate].region.empty() ? kBase : kCandidate].region;
+    if (region.empty()) return;
+    warn(
+        {fmt::format("The harness's timer could not be watched (link-time optimisation, a custom timer or callgrind "
+                     "hides it), so all of {} was counted, with any set-up inside it.",
+                     region)});
+    for (const size_t side : {kBase, kCandidate}) {
+      run_.definition(side).roles[0].settings.region = counted_[side].region.empty() ? region : counted_[side].region;
+      if (counted_[side].region.empty()) run_.attempt(side, count);
+    }
+  }
+
+  // One result for each event that has a limit, with the candidate's total.
+  void add_gated_events(const config::Role& role) {
+    const Profile& candidate = *profile_of(kCandidate, role.name);
+    const Profile* base = profile_of(kBase, role.name);
+    const size_t before = results_.size();
+    for (const profile::EventId id : candidate.events.ids()) {
+      const auto& [name, unit, period] = candidate.events[id];
+      if (base != nullptr && !base->find_event(name)) continue;
+      const auto limit = run_.limit_for(role.name, name, unit);
+      if (!limit || !was_asked_for(name, role.settings)) continue;
+      Result& result = results_.emplace_back(run_.new_result(role.name, name, unit));
+      result.candidate = candidate.totals[id];
+      result.limit = limit;
+      if (base == nullptr) run_.mark_alone(result);
+    }
+    if (base != nullptr && role.settings.gathers_evidence) add_system_calls(role, candidate);
+    if (base == nullptr || results_.size() == before) warn(candidate.warnings);
+    if (results_.size() > before) return;
+    if (base != nullptr) warn(base->warnings);
+    run_.fail({"none of the events that were asked for could be measured",
+               "See the warnings. Measure instructions too, or declare the allocator."});
+  }
+
+  void add_system_calls(const config::Role& role, const Profile& candidate) {
+    namespace events = profile::events;
+    const profile::EventId event = candidate.find_event(events::kSyscalls);
+    if (!event || task_.limits.contains(events::kSyscalls)) return;
+    Result& result = results_.emplace_back(run_.new_result(role.name, events::kSyscalls, "count"));
+    result.candidate = candidate.totals[event];
+    result.limit = verdict::supporting_syscall_limit(candidate.totals[candidate.find_event(events::kInstructions)]);
+    result.supporting = true;
+  }
+
+  void compare() {
+    std::vector<Result*> compared;
+    for (Result& result : results_) {
+      if (profile_of(kBase, result.role) != nullptr) compared.push_back(&result);
+    }
+    std::vector<diff::Repeats> repeats(compared.size());
+    for (unsigned runs = 1; !run_.failure();) {
+      unsigned needed = runs;
+      for (size_t i = 0; i < compared.size(); ++i) {
+        Result& result = *compared[i];
+        repeats[i].limit = result.limit->relative;
+        judge(result, runs > 1 ? &repeats[i] : nullptr);
+        if (context_.request.recheck) needed = std::max(needed, verdict::runs_needed(*result.diff, *result.limit));
+      }
+      if (needed == runs) break;
+      const auto repeat = [&](size_t side, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
+        for (unsigned variation = runs; variation < needed; ++variation) {
+          const run::Counted again = context_.scheduler.count(benchmark, work_dir, variation);
+          for (size_t i = 0; i < compared.size(); ++i) {
+            const Profile& profile = again.profiles.at(compared[i]->role);
+            repeats[i].runs[side].emplace_back(profile, profile.find_event(compared[i]->event));
+          }
+        }
+      };
+      run_.attempt_both(repeat, true, "when run again with another seed to check for noise");
+      runs = needed;
+    }
+    for (Result* result : compared) {
+      if (!result->supporting) warn(result->diff->warnings);
+      if (result->event == profile::events::kSyscalls && results::is_change(result->verdict))
+        result->note = describe_system_calls(*profile_of(kBase, result->role), *profile_of(kCandidate, result->role));
+    }
+  }
+
+  void judge(Result& result, const diff::Repeats* repeats) const {
+    result.diff = diff::compare_profiles(*profile_of(kBase, result.role), *profile_of(kCandidate, result.role),
+                                         {.event = result.event,
+                                          .annotate = context_.request.annotate,
+                                          .rules = context_.rules,
+                                          .repeats = repeats,
+                                          .build_command = run_.build_command()});
+    result.base = result.diff->total.base;
+    result.verdict = verdict::judge_count(*result.diff, *result.limit);
+  }
+
+  void save_profiles() {
+    for (const size_t side : {kBase, kCandidate}) {
+      for (const auto& [role, profile] : counted_[side].profiles) {
+        const std::string which = (role.empty() ? "" : role + ".") + (side == kBase ? "base" : "candidate");
+        const std::string file = context_.profiles.add_profile(task_.candidate.name, which, profile);
+        for (Result& result : results_) {
+          if (result.role == role) (side == kBase ? result.base_profile : result.candidate_profile) = file;
+        }
+      }
+    }
+  }
+
+  BenchmarkState& run_;
+  const Task& task_;
+  const SuiteContext& context_;
+  std::array<run::Counted, 2> counted_;
+  std::vector<Result> results_;
+};
+
+}  // namespace
+
+void count_task(BenchmarkState& run) {
+  const auto counts = [](const config::Role& role) { return role.settings.counts(); };
+  if (!run.failure() && std::ranges::any_of(run.task().candidate.roles, counts)) Counting(run).run();
+}
+
+}  // namespace whyslow::suite

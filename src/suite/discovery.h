@@ -1,0 +1,12 @@
+#pragma once
+
+#include "suite/builds.h"
+#include "suite/plan.h"
+
+namespace whyslow::suite {
+
+// Replaces each task that awaits cases by those that the filters select, building what it takes to list them.
+// A case that only one side has is added or removed. A task whose cases cannot be listed stays, with its failure.
+void discover_cases(Plan& plan, Builds& builds, const Request& request);
+
+}  // namespace whyslow::suite

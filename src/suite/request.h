@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checkout/progress.h"
+#include "config/config.h"
+#include "results/learnt_limits.h"
+
+namespace whyslow::suite {
+
+// What the command line adds to the configuration, for `compare` and `run`.
+struct Request {
+  std::string config_file;           // Empty: the nearest whyslow.toml.
+  std::vector<std::string> filters;  // Regular expressions; a benchmark must match one, if there are any.
+  config::Settings settings;
+  config::Limits limits;
+  results::LearntLimits learnt;
+  std::optional<measure::Engine> engine;
+  std::optional<unsigned> jobs;
+  std::optional<results::Shard> shard;
+  bool strict = false;
+  bool clean = false;
+  bool recheck = true;
+  bool annotate = false;
+  checkout::Progress progress;
+};
+
+}  // namespace whyslow::suite

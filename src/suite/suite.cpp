@@ -1,0 +1,121 @@
+#include "suite/suite.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "base/text.h"
+#include "measure/sample/perf_record.h"
+#include "run/record.h"
+#include "suite/count_task.h"
+#include "suite/discovery.h"
+#include "suite/explain_time.h"
+#include "suite/sample_task.h"
+#include "suite/time_task.h"
+#include "sys/parallel.h"
+#include "verdict/judge.h"
+
+namespace whyslow::suite {
+namespace {
+
+bool counts_anything(const Plan& plan) {
+  return std::ranges::any_of(
+      plan.tasks, [](const Task& task) { return config::Settings{.measures = task.candidate.measures()}.counts(); });
+}
+
+// Two builds may write the same file, so the benchmarks of one are measured before the next starts.
+std::vector<Outcome> measure_in_batches(const Plan& plan, Builds& builds, const SuiteContext& context) {
+  std::map<BuildCommands, std::vector<size_t>> batches;
+  for (size_t i = 0; i < plan.tasks.size(); ++i)
+    batches[{plan.tasks[i].base.build, plan.tasks[i].candidate.build}].push_back(i);
+  std::vector<Outcome> outcomes(plan.tasks.size());
+  context.scheduler.expect_benchmarks(plan.tasks.size());
+  for (const auto& [commands, members] : batches) {
+    const SideFailures failures = builds.prepare(commands);
+    std::deque<BenchmarkState> runs;
+    for (const size_t index : members) runs.emplace_back(plan.tasks[index], context, failures);
+    sys::parallel_for(runs.size(), context.scheduler.jobs(), [&](size_t member) {
+      count_task(runs[member]);
+      context.scheduler.benchmark_done();
+    });
+    // Timed runs have the machine to themselves.
+    for (size_t member = 0; member < runs.size(); ++member) {
+      time_task(runs[member]);
+      sample_task(runs[member]);
+      explain_time(runs[member]);
+      outcomes[members[member]] = std::move(runs[member]).finish();
+    }
+  }
+  return outcomes;
+}
+
+// A warning that holds for several benchmarks is given once.
+std::vector<std::string> gather_warnings(const Plan& plan, const std::vector<Outcome>& outcomes,
+                                         size_t benchmarks_in_suite) {
+  std::vector<std::string> order;
+  std::map<std::string, std::vector<std::string>> benchmarks;
+  for (size_t i = 0; i < outcomes.size(); ++i) {
+    const std::string& name = plan.tasks[i].candidate.name;
+    for (const std::string& warning : outcomes[i].warnings) {
+      auto& names = benchmarks[warning];
+      if (names.empty()) order.push_back(warning);
+      if (names.empty() || names.back() != name) names.push_back(name);
+    }
+  }
+  std::vector<std::string> warnings = plan.warnings;
+  for (const std::string& warning : order) {
+    const auto& names = benchmarks[warning];
+    const std::string whose =
+        names.size() <= 3 ? join(names, ", ") : fmt::format("{} and {} others", names[0], names.size() - 1);
+    warnings.push_back(names.size() == benchmarks_in_suite ? warning : fmt::format("{}: {}", whose, warning));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Suite::Suite(const Request& request, const Plan& plan, const results::ProfileSink& profiles)
+    : request_(request),
+      counts_(counts_anything(plan)),
+      scheduler_(counts_ ? run::choose_engine(request.engine) : measure::Engine::kWhyslow,
+                 request.jobs.value_or(sys::usable_processors()), request.progress),
+      profiles_(profiles) {
+  const auto samples = [](const Task& task) { return task.candidate.measures().contains(config::Measure::kSamples); };
+  if (std::ranges::any_of(plan.tasks, samples)) measure::find_sampling_ability();
+}
+
+results::Results Suite::run(Plan plan, const std::optional<checkout::BuiltRevision>& base,
+                            const checkout::BuiltRevision& candidate, const diff::Rules& rules) {
+  Builds builds(base, candidate, request_);
+  discover_cases(plan, builds, request_);
+  SuiteContext context{scheduler_, request_, profiles_, builds, rules};
+  for (const Task& task : plan.tasks) context.timed_comparisons += timed_comparisons(task) + sampled_comparisons(task);
+  const size_t benchmarks_in_suite = plan.tasks.size();
+  const std::string_view engine = scheduler_.engine() == measure::Engine::kWhyslow ? "whyslow" : "callgrind";
+  results::Results results{.base = base ? std::optional(base->source) : std::nullopt,
+                           .candidate = candidate.source,
+                           .engine = std::string(counts_ ? engine : results::kNoEngine),
+                           .strict = request_.strict,
+                           .shard = request_.shard,
+                           .rules = rules};
+  if (request_.shard) results.suite = keep_shard(plan, *request_.shard);
+
+  std::vector<Outcome> outcomes = measure_in_batches(plan, builds, context);
+  results.warnings = gather_warnings(plan, outcomes, benchmarks_in_suite);
+  for (const config::Benchmark& benchmark : plan.removed) {
+    Outcome& removed = outcomes.emplace_back();
+    removed.results = results_without_values(benchmark, {.verdict = results::Verdict::kRemoved});
+    removed.judgements = verdict::judge(removed.results);
+  }
+  for (Outcome& outcome : outcomes) {
+    std::ranges::move(outcome.judgements, std::back_inserter(results.benchmarks));
+    std::ranges::move(outcome.results, std::back_inserter(results.results));
+  }
+  results.seconds = sys::Seconds(std::chrono::steady_clock::now() - start_).count();
+  sys::throw_if_interrupted();
+  return results;
+}
+
+}  // namespace whyslow::suite

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "results/profile_sink.h"
+#include "run/count_scheduler.h"
+#include "suite/plan.h"
+
+namespace whyslow::suite {
+
+// What is settled before anything is checked out, so that a mistake or a missing tool shows at once.
+class Suite {
+ public:
+  Suite(const Request& request, const Plan& plan, const results::ProfileSink& profiles);
+
+  results::Results run(Plan plan, const std::optional<checkout::BuiltRevision>& base,
+                       const checkout::BuiltRevision& candidate, const diff::Rules& rules);
+
+ private:
+  const Request& request_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool counts_;
+  run::CountScheduler scheduler_;
+  const results::ProfileSink& profiles_;
+};
+
+}  // namespace whyslow::suite
