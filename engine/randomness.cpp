@@ -63,8 +63,9 @@ bool is_random_device(UWord descriptor) {
 // VEX asks for 32 bits at a time, with the carry flag above them.
 ULong seeded_rdrand() { return (streams[VG_(get_running_tid)()].next() >> 32U) | (ULong{1} << 32U); }
 
-// It must advance, or a loop that waits for it would never end.
-ULong seeded_rdtsc() { return cycle_counter += 1000; }
+// It must advance, or a loop that waits for it would never end. And the step must vary, since libraries that draw
+// entropy from its jitter, such as AWS-LC, abort on a steady one.
+ULong seeded_rdtsc() { return cycle_counter += 500 + (scramble(cycle_counter) & 1023U); }
 
 void seeded_rdtscp(VexGuestAMD64State* registers) {
   const ULong now = seeded_rdtsc();

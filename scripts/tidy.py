@@ -20,7 +20,19 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 # `make test` compiles the tests only there.
 SANITIZED_BUILD = ROOT / "build-sanitize"
-LOWER_LAYERS = {"base", "sys", "profile", "names", "stats", "symbols", "formats", "runtimes", "analysis", "diff", "measure"}
+LOWER_LAYERS = {
+    "base",
+    "sys",
+    "profile",
+    "names",
+    "stats",
+    "symbols",
+    "formats",
+    "runtimes",
+    "analysis",
+    "diff",
+    "measure",
+}
 CLANG_FLAGS = [
     "-Wno-unknown-warning-option",
     # libstdc++ 12 trips this itself, in stable_sort. The compiler checks our own uses.

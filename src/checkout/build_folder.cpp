@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "checkout/inputs.h"
 #include "checkout/shell_step.h"
-#include "checkout/stale_build.h"
 #include "sys/disk_space.h"
 
 namespace whyslow::checkout {
@@ -17,12 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What make does not notice, and CMake reads only once.
+// All that a build depends on besides the files in its folder.
 std::string recipe_of(const BuildFolder::Contents& contents) {
-  std::string recipe = join(contents.builds, "\n");
-  for (const char* name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "RUSTFLAGS", "RUSTUP_TOOLCHAIN"}) {
-    recipe += "\n" + sys::environment_variable(name);
-  }
+  std::string recipe = contents.revision.commit + "\n" + join(contents.builds, "\n");
+  for (const auto& [name, value] : step_environment()) recipe += fmt::format("\n{}={}", name, value);
   for (const char* compiler : {"cc", "c++", "gcc", "clang", "rustc"}) {
     std::error_code ignored;
     const sys::Path program = fs::canonical(sys::find_program(compiler).value_or(""), ignored);
@@ -44,30 +39,26 @@ BuildFolder::BuildFolder(const Workspace& workspace, const std::string& name, co
       recipe_(recipe_of(contents)) {
   const std::string recorded = sys::read_file_if_present(record_).value_or("");
   forget();
-  if (contents.clean || recorded != recipe_) sys::remove_tree(root_);
-  const git::CheckoutOptions options{.skip_build_output = !contents.builds.empty(),
-                                     .mirrors = workspace.path() / "submodules"};
-  git::CheckedOut checkout = git::check_out(repository, contents.revision, root_, options);
-  if (build_may_miss(checkout, contents.builds, root_)) {
+  if (contents.clean || !recorded.starts_with(recipe_)) sys::remove_tree(root_);
+  const bool is_reused = fs::exists(root_);
+  const auto fill = [&] {
+    const git::CheckedOut checkout =
+        git::check_out(repository, contents.revision, root_,
+                       {.skip_build_output = !contents.builds.empty(), .mirrors = workspace.path() / "submodules"});
+    sources_ = checkout.contents;
+    return copy_inputs(contents.inputs, repository.root(), root_, checkout.files);
+  };
+  const bool inputs_changed = fill();
+  if (is_reused && (inputs_changed || recorded != recipe_ + sources_)) {
     sys::remove_tree(root_);
-    checkout = git::check_out(repository, contents.revision, root_, options);
-  } else if (!checkout.changed.empty() && !contents.builds.empty()) {
-    // A program that this revision no longer builds must not be measured as its own.
-    for (const sys::Path& program : contents.programs) {
-      std::error_code error;
-      const bool inside = fs::weakly_canonical(root_ / program, error).string().starts_with(root_.string() + "/");
-      if (inside) fs::remove(root_ / program, error);
-    }
-    checkout = git::check_out(repository, contents.revision, root_, options);  // Restores those that are tracked.
+    fill();
   }
-  sources_ = checkout.contents;
-  for (const sys::Path& input : contents.inputs) copy_input(input, repository.root(), root_);
   remember();
 }
 
 void BuildFolder::forget() const { fs::remove(record_); }
 
-void BuildFolder::remember() const { sys::write_file(record_, recipe_); }
+void BuildFolder::remember() const { sys::write_file(record_, recipe_ + sources_); }
 
 void BuildFolder::build(const std::string& command) {
   forget();

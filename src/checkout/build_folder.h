@@ -9,15 +9,14 @@
 
 namespace whyslow::checkout {
 
-// One side's checkout, with what earlier builds left in it. Whenever an incremental build might
-// quietly keep something stale, it starts afresh.
+// One side's checkout. Any file or variable can change a build in a way that its build tool misses, so what an earlier
+// build left is kept only for the very same sources, inputs, commands, compilers and environment.
 class BuildFolder {
  public:
   struct Contents {
     git::Revision revision;
     sys::Path project;                // The folder of whyslow.toml, relative to the root.
     std::vector<std::string> builds;  // Every build command that may run here.
-    std::vector<sys::Path> programs;  // What the benchmarks run, relative to the root.
     std::vector<sys::Path> inputs;
     bool clean = false;
   };

@@ -4,12 +4,15 @@
 #include <glob.h>
 
 #include <fstream>
+#include <map>
 
 #include "base/error.h"
 #include "sys/interrupt.h"
 
 namespace whyslow::checkout {
 namespace {
+
+namespace fs = std::filesystem;
 
 std::vector<sys::Path> expand(const sys::Path& folder, const std::string& pattern) {
   if (std::filesystem::exists(folder / pattern)) return {folder / pattern};
@@ -35,25 +38,91 @@ bool have_same_bytes(const sys::Path& a, const sys::Path& b) {
   return ours == theirs;
 }
 
-// Writes only what differs.
-void mirror(const sys::Path& from, const sys::Path& to) {
-  namespace fs = std::filesystem;
-  sys::throw_if_interrupted();
+// Writes only what differs. Paths are relative to both roots.
+class Mirror {
+ public:
+  Mirror(const sys::Path& work_tree, const sys::Path& checkout, const std::set<std::string>& tracked)
+      : work_tree_(work_tree), checkout_(checkout), tracked_(tracked), open_{{fs::canonical(work_tree), "."}} {}
+
+  bool changed() const { return changed_; }
+
+  void copy_input(const sys::Path& input) {
+    if (is_shared(input)) return;
+    // No file may be written through a link on the way that leaves the checkout. The link itself gives way.
+    sys::Path folder;
+    for (const sys::Path& part : input.parent_path()) {
+      if (!fs::is_symlink(checkout_ / (folder /= part))) continue;
+      std::error_code is_broken;
+      const sys::Path inside =
+          fs::canonical(checkout_ / folder, is_broken).lexically_relative(fs::canonical(checkout_));
+      if (is_broken || *inside.begin() == "..") remove(folder);
+    }
+    copy(input);
+  }
+
+ private:
   // A tracked link already leads to the user's file, which must not be written.
-  if (fs::exists(to) && fs::equivalent(from, to)) return;
-  if (fs::symlink_status(to).type() != fs::status(from).type()) sys::remove_tree(to);
-  if (fs::is_directory(from)) {
+  bool is_shared(const sys::Path& path) const {
+    return fs::exists(checkout_ / path) && fs::equivalent(work_tree_ / path, checkout_ / path);
+  }
+
+  bool holds_tracked_files(const sys::Path& path) const {
+    const std::string folder = path.string() + "/";
+    const auto next = tracked_.lower_bound(folder);
+    return tracked_.contains(path) || (next != tracked_.end() && next->starts_with(folder));
+  }
+
+  void remove(const sys::Path& path) {
+    if (!fs::exists(fs::symlink_status(checkout_ / path))) return;
+    sys::remove_tree(checkout_ / path);
+    changed_ = true;
+  }
+
+  void copy(const sys::Path& path) {
+    sys::throw_if_interrupted();
+    const sys::Path from = work_tree_ / path;
+    const sys::Path to = checkout_ / path;
+    if (!fs::exists(from) || is_shared(path)) return;
+    if (fs::is_directory(from)) return copy_folder(path);
+    if (!fs::is_regular_file(from) || holds_tracked_files(path)) return;
+    if (fs::is_regular_file(fs::symlink_status(to)) && have_same_bytes(from, to)) return;
+    remove(path);
+    sys::make_folders(to.parent_path());
+    fs::copy_file(from, to);
+    changed_ = true;
+  }
+
+  void copy_folder(const sys::Path& path) {
+    const sys::Path to = checkout_ / path;
+    const auto [folder, is_new] = open_.try_emplace(fs::canonical(work_tree_ / path), path);
+    if (!is_new) return link(path, folder->second);
+    if (!fs::is_directory(fs::symlink_status(to))) remove(path);
     sys::make_folders(to);
     for (const auto& entry : std::vector(fs::directory_iterator(to), {})) {
-      if (!fs::exists(from / entry.path().filename())) sys::remove_tree(entry.path());
+      const sys::Path inner = path / entry.path().filename();
+      if (!fs::exists(work_tree_ / inner) && !holds_tracked_files(inner)) remove(inner);
     }
-    for (const auto& entry : fs::directory_iterator(from)) mirror(entry.path(), to / entry.path().filename());
-  } else if (fs::is_regular_file(from) && !(fs::exists(to) && have_same_bytes(from, to))) {
-    sys::make_folders(to.parent_path());
-    fs::remove(to);
-    fs::copy_file(from, to);
+    for (const auto& entry : fs::directory_iterator(work_tree_ / path)) copy(path / entry.path().filename());
+    open_.erase(folder);
   }
-}
+
+  // A link to a folder that holds it has no end, so it stays a link.
+  void link(const sys::Path& path, const sys::Path& folder) {
+    const sys::Path to = checkout_ / path;
+    const sys::Path target = (checkout_ / folder).lexically_relative(to.parent_path());
+    if (fs::is_symlink(to) && fs::read_symlink(to) == target) return;
+    remove(path);
+    sys::make_folders(to.parent_path());
+    fs::create_directory_symlink(target, to);
+    changed_ = true;
+  }
+
+  const sys::Path& work_tree_;
+  const sys::Path& checkout_;
+  const std::set<std::string>& tracked_;
+  std::map<sys::Path, sys::Path> open_;  // The folders that are being copied, by their real paths.
+  bool changed_ = false;
+};
 
 }  // namespace
 
@@ -78,20 +147,12 @@ std::vector<sys::Path> find_inputs(const std::vector<std::string>& patterns, con
   return inputs;
 }
 
-void copy_input(const sys::Path& input, const sys::Path& work_tree, const sys::Path& checkout) {
-  namespace fs = std::filesystem;
-  // A tracked link already leads to the user's file, which must not be written.
-  if (fs::exists(checkout / input) && fs::equivalent(work_tree / input, checkout / input)) return;
-  // Nor may any other file be written through a link on the way that leaves the checkout. The link itself gives way.
-  sys::Path folder = checkout;
-  for (const sys::Path& part : (checkout / input / "..").lexically_normal().lexically_relative(checkout)) {
-    if (!fs::is_symlink(folder /= part)) continue;
-    std::error_code is_broken;
-    const sys::Path inside = fs::canonical(folder, is_broken).lexically_relative(fs::canonical(checkout));
-    if (is_broken || *inside.begin() == "..") fs::remove(folder);
-  }
+bool copy_inputs(const std::vector<sys::Path>& inputs, const sys::Path& work_tree, const sys::Path& checkout,
+                 const std::set<std::string>& tracked) {
+  Mirror mirror(work_tree, checkout, tracked);
   // With a slash at its end, a path would lead through a link in place of naming it.
-  mirror(work_tree / input, checkout / (input.has_filename() ? input : input.parent_path()));
+  for (const sys::Path& input : inputs) mirror.copy_input(input.has_filename() ? input : input.parent_path());
+  return mirror.changed();
 }
 
 }  // namespace whyslow::checkout

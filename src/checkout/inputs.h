@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,9 @@ namespace whyslow::checkout {
 std::vector<sys::Path> find_inputs(const std::vector<std::string>& patterns, const sys::Path& root,
                                    const sys::Path& project);
 
-// Makes the checkout's copy of an input equal to the work tree's. Nothing outside the checkout is written.
-void copy_input(const sys::Path& input, const sys::Path& work_tree, const sys::Path& checkout);
+// Makes the checkout's copies of the inputs equal to the work tree's, and tells whether that changed anything.
+// `tracked` are the revision's own files, which stay as they are. Nothing outside the checkout is written.
+bool copy_inputs(const std::vector<sys::Path>& inputs, const sys::Path& work_tree, const sys::Path& checkout,
+                 const std::set<std::string>& tracked);
 
 }  // namespace whyslow::checkout

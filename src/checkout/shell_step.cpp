@@ -11,10 +11,7 @@ namespace whyslow::checkout {
 namespace {
 
 void run_in_shell(const ShellStep& step, const sys::Fd& output) {
-  sys::Environment env = git::environment_without_git();
-  // A shared target folder would mix the two sides up, and an outer make's job server is closed to us.
-  for (const char* name : {"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "MAKEFLAGS", "MFLAGS", "MAKELEVEL"})
-    env.erase(name);
+  sys::Environment env = step_environment();
   env["PWD"] = step.cwd;
   for (const auto& [name, value] : step.env) env[name] = value;
   const sys::Fd log = sys::open_for_writing(step.log);
@@ -39,6 +36,18 @@ void run_in_shell(const ShellStep& step, const sys::Fd& output) {
 }
 
 }  // namespace
+
+sys::Environment step_environment() {
+  sys::Environment env = git::environment_without_git();
+  // A shared target folder would mix the two sides up, and an outer make's job server is closed to us.
+  for (const char* name : {"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "MAKEFLAGS", "MFLAGS", "MAKELEVEL"})
+    env.erase(name);
+  // Set, and not just unset, so that it also overrides Cargo's configuration files. Cargo expands the braces.
+  env["CARGO_BUILD_BUILD_DIR"] = "{workspace-root}/target";
+  // These only describe the caller's shell.
+  for (const char* name : {"_", "PWD", "OLDPWD", "SHLVL"}) env.erase(name);
+  return env;
+}
 
 void run_step(const ShellStep& step) { run_in_shell(step, {}); }
 

@@ -26,4 +26,7 @@ void run_step(const ShellStep& step);
 // Returns its standard output, which is then not in the log.
 std::string output_of_step(const ShellStep& step);
 
+// What every step inherits.
+sys::Environment step_environment();
+
 }  // namespace whyslow::checkout

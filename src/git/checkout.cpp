@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "git/submodules.h"
@@ -27,13 +25,14 @@ class Copy {
     make_own_repository(commit);
     const std::string tree = working_tree ? snapshot(options) : *origin_.git().ask({"rev-parse", commit + "^{tree}"});
     const Git git = in(folder_, own_ / "index");
-    const auto previous = sys::read_file_if_present(own_ / "whyslow-tree");
     const std::vector<Gitlink> links = gitlinks(git, tree);
-    if (previous && previous != tree) note_changes(git, *previous, tree, links, prefix, outcome);
     fs::remove(own_ / "index.lock");
     git.run({"read-tree", "--reset", "-u", tree});
-    sys::write_file(own_ / "whyslow-tree", tree);
     outcome.contents += tree;
+    const std::string listing = git.run({"ls-tree", "-r", "-z", "--name-only", tree});
+    for (const std::string_view path : split(listing, '\0')) {
+      if (!path.empty()) outcome.files.insert(prefix + std::string(path));
+    }
 
     for (const Gitlink& link : links) {
       const sys::Path checked_out = origin_.work_tree / link.path;
@@ -94,20 +93,6 @@ class Copy {
       paths += path + '\0';
     git.run({"update-index", "--add", "--remove", "-z", "--stdin"}, paths);
     return std::string(trim(git.run({"write-tree"})));
-  }
-
-  void note_changes(const Git& git, const std::string& previous, const std::string& tree,
-                    const std::vector<Gitlink>& links, const std::string& prefix, CheckedOut& outcome) const {
-    // The user's git may have collected the old tree as garbage.
-    const sys::Captured diff = git.attempt({"diff-tree", "-r", "-z", "--name-only", previous, tree});
-    outcome.changes_known &= diff.status.succeeded();
-    if (!diff.status.succeeded()) return;
-    for (const std::string_view path : split(diff.output, '\0')) {
-      if (!path.empty()) outcome.changed.push_back(prefix + std::string(path));
-    }
-    for (const Gitlink& old : gitlinks(git, previous)) {
-      if (std::ranges::find(links, old.path, &Gitlink::path) == links.end()) sys::remove_tree(folder_ / old.path);
-    }
   }
 
   const Origin& origin_;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <set>
 #include <string>
-#include <vector>
 
 #include "git/repository.h"
 
@@ -14,13 +14,12 @@ struct CheckoutOptions {
 };
 
 struct CheckedOut {
-  std::string contents;              // Equal for equal files, submodules included.
-  std::vector<std::string> changed;  // Since the folder was last brought up to date.
-  bool changes_known = true;
+  std::string contents;         // Equal for equal files, submodules included.
+  std::set<std::string> files;  // Relative to the folder.
 };
 
 // Makes `folder` hold the revision, with its submodules. Only files that differ are written, and files
-// that are not the revision's stay, so a build can be incremental. The folder gets a small repository of
+// that are not the revision's stay, so a build can be kept. The folder gets a small repository of
 // its own that borrows the user's objects, for builds that ask git for a version.
 CheckedOut check_out(const Repository& repository, const Revision& revision, const sys::Path& folder,
                      const CheckoutOptions& options);

@@ -58,7 +58,7 @@ def test_untracked_files_and_inputs_are_there_but_stale_programs_are_not(whyslow
     assert result(whyslow.json("compare", *QUICK, status=1))["diff"]["rows"][0]["name"] == "validate"
 
 
-def test_the_second_run_is_incremental_but_never_stale(whyslow, repo, tmp_path):
+def test_only_a_side_that_changed_is_built_again(whyslow, repo, tmp_path):
     log = tmp_path / "compiled"
     repo.write({"Makefile": f"app: main.o\n\tcc -o app main.o\nmain.o: main.c\n\tcc -O1 -g -c main.c; echo >> {log}\n"})
     repo.edit("whyslow.toml", "cc -O1 -g -o app main.c", "make")
@@ -71,23 +71,43 @@ def test_the_second_run_is_incremental_but_never_stale(whyslow, repo, tmp_path):
 
     assert compilations(0) == 2
     assert compilations(0) == 0
-    repo.write({"README": "Words.\n"})
-    assert compilations(0) == 0
     repo.slow_down()  # In a header that the Makefile does not know of.
     assert compilations(1) == 1
 
 
-@pytest.mark.parametrize("included", ["size.c", "size.h"])
-def test_make_never_keeps_an_object_whose_included_file_changed(whyslow, repo, included):
-    """size.c is no header, and only another object than main.o has a dependency file."""
-    rules = "app: main.o other.o\n\tcc -o app main.o other.o\nother.o: other.c\n\tcc -MMD -c other.c\n"
-    repo.write({"Makefile": rules, "other.c": "int other;\n", included: "#define SIZE 10000\n"})
-    repo.edit("main.c", "size.h", included)
-    repo.edit("whyslow.toml", "cc -O1 -g -o app main.c", "make")
+@pytest.mark.parametrize("source", ["a tracked file", "an input", "a variable"])
+def test_a_change_that_make_misses_is_built(whyslow, repo, source):
+    repo.write({"Makefile": "app:\n\tcc -g $(shell cat flags) $(MORE) -o app main.c\n", "flags": "-O1"})
+    repo.edit("whyslow.toml", 'build = "cc -O1 -g -o app main.c"', 'build = "make"\ninputs = ["flags"]')
+    repo.write({".gitignore": "flags\n" if source == "an input" else ""})
     repo.commit()
-    whyslow("compare", *QUICK)
-    repo.edit(included, "10000", "20000")
-    whyslow("compare", *QUICK, status=1)
+    before = result(whyslow.json("run", "--measure", "instructions"))["candidate"]
+    env = {"MORE": "-O0"} if source == "a variable" else {}
+    repo.write({"flags": "-O1" if env else "-O0"})
+    assert result(whyslow.json("run", "--measure", "instructions", env=env))["candidate"] > 1.1 * before
+
+
+def test_a_folder_of_inputs_leaves_each_side_its_own_sources(whyslow, repo):
+    repo.write(
+        {"bench/size.h": "#define SIZE 10000\n", "bench/old.h": "", "bench/big.dat": "x", ".gitignore": "*.dat\n"}
+    )
+    repo.edit("main.c", '"size.h"', '"bench/size.h"\n#include "bench/old.h"')
+    repo.edit("whyslow.toml", "build =", 'inputs = ["bench"]\nbuild =')
+    repo.append("whyslow.toml", 'setup = "test -f bench/big.dat"\n')
+    repo.commit()
+    repo.edit("bench/size.h", "10000", "20000")
+    repo.edit("main.c", '#include "bench/old.h"', "")
+    (repo.path / "bench/old.h").unlink()
+    assert result(whyslow.json("compare", *QUICK, status=1))["diff"]["rows"][0]["name"] == "validate"
+
+
+def test_links_to_a_folder_that_holds_them_stay_links(whyslow, repo):
+    config = 'inputs = ["data"]\n[[benchmark]]\nname = "all"\nrun = "cat data/here/up/data/here/a.txt"\n'
+    repo.write({"data/a.txt": "x", ".gitignore": "/data\n", "whyslow.toml": config})
+    (repo.path / "data/here").symlink_to(".")
+    (repo.path / "data/up").symlink_to("..")
+    repo.commit()
+    assert result(whyslow.json("compare", *QUICK))["base"]
 
 
 def test_submodules_come_from_the_work_tree_or_from_their_url(whyslow, repo, tmp_path):
@@ -136,7 +156,8 @@ def test_out_saves_results_and_profiles_that_stand_alone(whyslow, repo, tmp_path
     assert (out / found["base_profile"]).parent == out / "profiles"
 
 
-def test_a_rust_project_from_init(whyslow, tmp_path):
+def test_a_rust_project_from_init(whyslow, tmp_path, monkeypatch):
+    monkeypatch.setenv("CARGO_BUILD_BUILD_DIR", str(tmp_path / "shared"))  # It must not make the sides one.
     source = (
         "#[inline(never)]\nfn checksum(n: u64) -> u64 {\n    let mut x = 1u64;\n"
         "    for i in 0..n {\n        x = x.wrapping_mul(31) ^ (x >> 7) ^ i;\n    }\n    x\n}\n"

@@ -42,6 +42,11 @@ def test_every_source_of_randomness_follows_the_seed(build, record, flags):
     assert not set(drawn(record, program, "--seed", "2").values()) & set(first.values())
 
 
+def test_the_cycle_counter_has_jitter(build, record):
+    steps = [int(step) for step in record(build("jitter.c")).output.split()]
+    assert min(steps) > 0 and len(set(steps)) > len(steps) / 2
+
+
 def test_real_randomness(build, record):
     first, second = (drawn(record, build("entropy.c"), "--real-random") for _ in range(2))
     assert not set(first.values()) & set(second.values())

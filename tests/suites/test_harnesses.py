@@ -10,11 +10,11 @@ MANIFEST = """\
 [package]
 autobenches = false
 name = "spinner"
-version = "{version}"
+version = "0.1.0"
 edition = "2021"
 
 [dev-dependencies]
-criterion = {{ version = "*", default-features = false }}
+criterion = { version = "*", default-features = false }
 
 [[bench]]
 name = "spins"
@@ -79,16 +79,15 @@ def test_google_benchmark_counts_only_the_timed_loop(whyslow, project):
 
 
 def test_criterion_counts_one_iteration_without_its_setup(whyslow, project, tmp_path):
-    # The sides share the compiled Criterion. Their versions keep their own programs apart.
+    # Cargo's configuration names one target folder, which must not give both sides one program.
     files = {
-        "Cargo.toml": MANIFEST.format(version="0.1.0"),
+        "Cargo.toml": MANIFEST,
         ".cargo/config.toml": OFFLINE.format(target=tmp_path / "target"),
         "src/lib.rs": "",
         "benches/spins.rs": (PROGRAMS / "criterion.rs").read_text(),
         "benches/work.rs": "const WORK: u64 = 10_000;\n",
     }
     repository = initialised(whyslow, project, files)
-    repository.edit("Cargo.toml", "0.1.0", "0.2.0")
     repository.edit("benches/work.rs", "10_000", "15_000")
     report = whyslow.json("compare", "HEAD", *COUNT, status=1)
     assert verdicts(report) == {"spin": "regressed", "spin (it's $x)": "unchanged", "custom": "unchanged"}

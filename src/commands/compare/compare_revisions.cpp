@@ -60,11 +60,6 @@ class Project {
         const bool is_built_here = config == &own || own.find(benchmark.name) == nullptr;
         if (is_built_here && !benchmark.build.empty()) contents.builds.push_back(benchmark.build);
         if (benchmark.harness == config::Harness::kCriterion) contents.builds.push_back(benchmark.roles[0].run);
-        for (const config::Role& role : benchmark.roles) {
-          const std::string program = sys::command_words(role.run).front();
-          if (contains(program, "/") && !program.starts_with('/'))
-            contents.programs.push_back(folder_ / role.cwd / program);
-        }
       }
     }
     return contents;

@@ -9,6 +9,7 @@ namespace whyslow::formats {
 ResultFile read_hyperfine(JsonValue root, const std::string& name) {
   constexpr double kSecond = 1e9;
   ResultFile file{.format = "hyperfine"};
+  double peak_so_far = 0;
   for (const JsonValue result : root["results"].elements()) {
     const std::string command(result["command"].text());
     const std::string nanoseconds(kNanoseconds);
@@ -21,7 +22,13 @@ ResultFile read_hyperfine(JsonValue root, const std::string& name) {
       file.measurements.push_back({command, std::string(kCpuTimeEvent), nanoseconds, (*user + *system) * kSecond});
     }
     if (const std::vector<double> peaks = numbers_of(result["memory_usage_byte"]); !peaks.empty()) {
-      file.measurements.push_back({command, "max_rss", "bytes", std::ranges::max(peaks)});
+      // hyperfine reports the peak of all the commands that it has run, so only a new record is this command's own.
+      if (const double peak = std::ranges::max(peaks); peak > peak_so_far) {
+        file.measurements.push_back({command, "max_rss", "bytes", peak_so_far = peak});
+      } else {
+        file.warnings.push_back(fmt::format(
+            "{}: the memory of {} is unknown, as an earlier command used as much or more.", name, printable(command)));
+      }
     }
     // hyperfine keeps such runs only under --ignore-failure, so they are meant to count.
     if (std::ranges::any_of(numbers_of(result["exit_codes"]), [](double code) { return code != 0; })) {

@@ -30,6 +30,12 @@ std::vector<std::string> measured(std::string_view text, const char* name = "in"
   }
 }
 
+TEST(Hyperfine, ACommandDoesNotInheritTheMemoryOfAnEarlierOne) {
+  EXPECT_THAT(measured(R"({"results": [{"command": "big", "mean": 1, "times": [1], "memory_usage_byte": [900]},
+                                       {"command": "small", "mean": 2, "times": [2], "memory_usage_byte": [900]}]})"),
+              ElementsAre("big time 1000000000", "big max_rss 900", "small time 2000000000"));
+}
+
 TEST(ResultCsv, EverySpellingOfOneTableGivesTheSame) {
   for (const char* text : {
            "a b,1234567\nc,1500\n",

@@ -59,6 +59,8 @@ class Criterion : public Harness {
         replace_all(command.substr(0, dashes), " --no-run", "") + " --no-run --message-format=json-render-diagnostics";
     // Symbols find the timer, and debug information gives lines.
     build.env.insert({{"CARGO_PROFILE_BENCH_DEBUG", "true"}, {"CARGO_PROFILE_BENCH_STRIP", "false"}});
+    // A folder from Cargo's configuration might be the other side's too, and both would then run one program.
+    build.env["CARGO_TARGET_DIR"] = step.cwd / "target";
     build.timeout.reset();
     std::vector<CargoTarget> programs = built_executables(checkout::output_of_step(build));
     std::ranges::sort(programs, {}, [](const CargoTarget& target) { return std::tie(target.package, target.name); });
