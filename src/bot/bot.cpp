@@ -72,7 +72,7 @@ class Bot::Parts {
     lock_ = claim_work_folder(settings_);
     sandbox_.emplace(settings_);
     worker_.emplace(settings_, queue_, access_, *sandbox_, log_);
-    courier_.emplace(settings_, queue_, access_, log_);
+    sender_.emplace(settings_, queue_, access_, log_);
   }
 
   std::vector<std::string> warnings() const {
@@ -121,7 +121,7 @@ class Bot::Parts {
       });
     });
     threads_.emplace_back([this](const std::stop_token& stop) {
-      keep_at(stop, is_courier_stuck_, [this] { return courier_->run_next(); });
+      keep_at(stop, is_sender_stuck_, [this] { return sender_->run_next(); });
     });
   }
 
@@ -150,8 +150,8 @@ class Bot::Parts {
   }
 
   http::Reply health(const Queue& queue) const {
-    queue.count_errands();
-    if (is_worker_stuck_ || is_courier_stuck_)
+    queue.outbox_size();
+    if (is_worker_stuck_ || is_sender_stuck_)
       return http::error_reply(503, "the bot cannot go on", "The server's log says why.");
     return {.body = github::json_object({{"status", "ok"}}) + "\n"};
   }
@@ -164,9 +164,9 @@ class Bot::Parts {
                 metric("queue_wait_seconds", "gauge", "The age of the oldest queued job.", "",
                        {{"", oldest ? seconds_now() - *oldest : 0}}) +
                 metric("unsent_updates", "gauge", "Statuses, comments and commands that wait for GitHub.", "",
-                       {{"", queue.count_errands()}}) +
+                       {{"", queue.outbox_size()}}) +
                 metric("github_failures_total", "counter", "Updates that GitHub did not take.", "",
-                       {{"", courier_ ? courier_->failures() : 0}}) +
+                       {{"", sender_ ? sender_->failures() : 0}}) +
                 metric("deliveries_total", "counter", "Webhook deliveries.", "outcome", webhook_.count_by_outcome()) +
                 metric("sandbox_available", "gauge", "Whether jobs run in the sandbox.", "",
                        {{"", sandbox_ && sandbox_->why_unavailable().empty()}})};
@@ -179,11 +179,11 @@ class Bot::Parts {
   sys::Fd lock_;
   std::optional<Sandbox> sandbox_;
   std::optional<Worker> worker_;
-  std::optional<OutboxSender> courier_;
+  std::optional<OutboxSender> sender_;
   Bell bell_;
   Webhook webhook_{settings_, queue_, log_, [this] { bell_.ring(); }};
   std::atomic<bool> is_worker_stuck_ = false;
-  std::atomic<bool> is_courier_stuck_ = false;
+  std::atomic<bool> is_sender_stuck_ = false;
   std::vector<std::jthread> threads_;  // Last, so that they end first.
 };
 

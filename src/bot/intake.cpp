@@ -91,29 +91,29 @@ class Intake {
     }
     if (said.command.verb == Command::Verb::kAccept) return accept(said);
     // The event does not say which commit the pull request is at.
-    queue_.add_errand({.kind = OutboxItem::Kind::kCommand,
-                       .repository = served_.name,
-                       .pull = said.pull,
-                       .subject = said.comment,
-                       .text = said.command.line,
-                       .said_at = said.said_at});
+    queue_.add_to_outbox({.kind = OutboxItem::Kind::kCommand,
+                          .repository = served_.name,
+                          .pull = said.pull,
+                          .subject = said.comment,
+                          .text = said.command.line,
+                          .said_at = said.said_at});
     return "command taken";
   }
 
-  void command(const OutboxItem& errand, const github::Value& pull, double reading_seconds) {
-    const Command command = *find_command(errand.text);
+  void command(const OutboxItem& item, const github::Value& pull, double reading_seconds) {
+    const Command command = *find_command(item.text);
     const PullState state = PullState::from(pull, served_);
-    const auto known = known_pull(queue_, served_.name, errand.pull);
+    const auto known = known_pull(queue_, served_.name, item.pull);
     const std::string& head = state.pull.head;
     if (!state.pull.is_open || !is_commit_id(head))
-      return reply(errand.pull, errand.subject, "Nothing was run: this pull request is closed.\n");
+      return reply(item.pull, item.subject, "Nothing was run: this pull request is closed.\n");
     const int64_t head_since =
         std::max(known && known->head == head ? known->head_since : 0, pull["head"]["repo"]["pushed_at"].time());
-    const bool was_seen = head_since != 0 && static_cast<double>(errand.said_at - head_since) >= reading_seconds;
+    const bool was_seen = head_since != 0 && static_cast<double>(item.said_at - head_since) >= reading_seconds;
     const bool is_overtaken = is_superseded(state);
     if (is_overtaken || (command.commit.empty() ? state.is_fork && !was_seen : command.commit != head)) {
       return reply(
-          errand.pull, errand.subject,
+          item.pull, item.subject,
           fmt::format(
               "Nothing was run: the pull request was pushed to, and {0} may not be the commit that you saw. Once "
               "you have read it, approve it, or end the command with `commit={0}`.\n",
@@ -124,7 +124,7 @@ class Intake {
     if (!command.filter.empty())
       job.kind = command.verb == Command::Verb::kProfile ? JobKind::kProfile : JobKind::kFiltered;
     job.filter = command.filter;
-    job.comment = errand.subject;
+    job.comment = item.subject;
     start(job);
   }
 
@@ -214,11 +214,11 @@ class Intake {
   }
 
   void reply(int64_t pull, int64_t comment, std::string_view text) {
-    queue_.add_errand({.kind = OutboxItem::Kind::kReply,
-                       .repository = served_.name,
-                       .pull = pull,
-                       .subject = comment,
-                       .text = std::string(text)});
+    queue_.add_to_outbox({.kind = OutboxItem::Kind::kReply,
+                          .repository = served_.name,
+                          .pull = pull,
+                          .subject = comment,
+                          .text = std::string(text)});
   }
 
   Queue& queue_;
@@ -236,9 +236,9 @@ std::string_view take_event(Queue& queue, const Event& event) {
   return std::visit(Intake(queue, *event.served), event.what);
 }
 
-void take_command(Queue& queue, const OutboxItem& errand, const github::Value& pull, const RepositoryConfig& served,
+void take_command(Queue& queue, const OutboxItem& item, const github::Value& pull, const RepositoryConfig& served,
                   double reading_seconds) {
-  Intake(queue, served).command(errand, pull, reading_seconds);
+  Intake(queue, served).command(item, pull, reading_seconds);
 }
 
 std::string acceptance_of(const Queue& queue, const Job& job, const RepositoryConfig& served) {

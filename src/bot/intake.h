@@ -13,7 +13,7 @@ bool store_delivery(Queue& queue, const std::string& id);
 // Returns what became of it, for the webhook's answer.
 std::string_view take_event(Queue& queue, const Event& event);
 // A maintainer's `bench` or `profile`. `pull` is what GitHub says of the pull request now.
-void take_command(Queue& queue, const OutboxItem& errand, const github::Value& pull, const RepositoryConfig& served,
+void take_command(Queue& queue, const OutboxItem& item, const github::Value& pull, const RepositoryConfig& served,
                   double reading_seconds);
 
 // As Markdown: how the regressions at the job's commit were accepted. Empty if they were not.

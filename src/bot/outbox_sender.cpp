@@ -42,16 +42,16 @@ bool OutboxSender::run_next() {
   constexpr int64_t kMostRefusals = 300;  // About a day, in which to mend a permission.
   constexpr double kLongestPause = 60;
   if (quiet_.left()->count() > 0) return false;
-  const auto errand = queue_.read([](const Queue& queue) { return queue.next_errand(); });
-  if (!errand) return false;
+  const auto item = queue_.read([](const Queue& queue) { return queue.next_in_outbox(); });
+  if (!item) return false;
   const auto postpone = [&](const Error& error) {
     ++failures_;
-    log_(fmt::format("{}: {}. It will be tried again.", errand->repository, error.what()));
-    const int64_t delay = std::min<int64_t>(int64_t{1} << std::min<int64_t>(errand->failures, 9), 300);
-    queue_.write([&](Queue& queue) { queue.postpone(*errand, delay); });
+    log_(fmt::format("{}: {}. It will be tried again.", item->repository, error.what()));
+    const int64_t delay = std::min<int64_t>(int64_t{1} << std::min<int64_t>(item->failures, 9), 300);
+    queue_.write([&](Queue& queue) { queue.postpone(*item, delay); });
   };
   try {
-    if (const RepositoryConfig* served = settings_.find(errand->repository)) perform(*errand, *served);
+    if (const RepositoryConfig* served = settings_.find(item->repository)) perform(*item, *served);
     last_pause_ = 0;
   } catch (const github::Unavailable& trouble) {
     last_pause_ = std::clamp(2 * last_pause_, 1.0, kLongestPause);
@@ -59,28 +59,28 @@ bool OutboxSender::run_next() {
     postpone(trouble);
     return false;
   } catch (const github::Refused& refusal) {
-    if (refusal.status() != 422 && errand->failures < kMostRefusals) {
+    if (refusal.status() != 422 && item->failures < kMostRefusals) {
       postpone(refusal);
       return true;
     }
     ++failures_;
-    log_(fmt::format("{}: {}. It is given up.", errand->repository, refusal.what()));
+    log_(fmt::format("{}: {}. It is given up.", item->repository, refusal.what()));
   }
-  queue_.write([&](Queue& queue) { queue.remove(*errand); });
+  queue_.write([&](Queue& queue) { queue.remove(*item); });
   return true;
 }
 
-void OutboxSender::perform(const OutboxItem& errand, const RepositoryConfig& served) {
-  if (errand.kind == OutboxItem::Kind::kReport) return report(errand.subject, served);
+void OutboxSender::perform(const OutboxItem& item, const RepositoryConfig& served) {
+  if (item.kind == OutboxItem::Kind::kReport) return report(item.subject, served);
   const github::Repository repository = access_.repository(served.name);
-  if (errand.kind == OutboxItem::Kind::kReply) {
-    repository.keep_comment(errand.pull, {reply_key(errand.subject), "", errand.text});
+  if (item.kind == OutboxItem::Kind::kReply) {
+    repository.keep_comment(item.pull, {reply_key(item.subject), "", item.text});
     return;
   }
-  const github::Value pull = repository.api().get(fmt::format("{}/pulls/{}", repository.path(), errand.pull));
+  const github::Value pull = repository.api().get(fmt::format("{}/pulls/{}", repository.path(), item.pull));
   queue_.write([&](Queue& queue) {
-    take_command(queue, errand, pull, served, settings_.reading_seconds);
-    queue.remove(errand);
+    take_command(queue, item, pull, served, settings_.reading_seconds);
+    queue.remove(item);
   });
 }
 

@@ -6,7 +6,7 @@
 
 namespace whyslow::bot {
 
-// Does the errands at GitHub. Each can be repeated without harm, and stays in the database until it is done.
+// Sends the outbox to GitHub. Each item can be repeated without harm, and stays in the database until it is done.
 class OutboxSender {
  public:
   OutboxSender(const Settings& settings, SharedQueue& queue, ForgeAuth& access, Log log)
@@ -17,7 +17,7 @@ class OutboxSender {
   int64_t failures() const { return failures_; }
 
  private:
-  void perform(const OutboxItem& errand, const RepositoryConfig& served);
+  void perform(const OutboxItem& item, const RepositoryConfig& served);
   void report(int64_t job_id, const RepositoryConfig& served);
 
   const Settings& settings_;

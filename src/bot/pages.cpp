@@ -82,7 +82,7 @@ http::Reply queue_page(const Queue& queue, const Settings& settings) {
           ? "No repository is configured."
           : fmt::format("{} running, {} queued, {} waiting for approval. {} to send to GitHub.", counts["running"],
                         format_count(counts["queued"]), format_count(counts["waiting"]),
-                        count_of(queue.count_errands(), "update"));
+                        count_of(queue.outbox_size(), "update"));
   return plain_page("Queue", "./", true,
                     fmt::format("<p>{}<h2>Next</h2>{}<h2>Finished</h2>{}", summary,
                                 job_table(queue.unfinished(kMostListed), settings, "./"),
@@ -117,7 +117,7 @@ http::Reply jobs_json(const Queue& queue) {
   }
   return {.body = report::dump({{"schema", report::kSchema},
                                 {"counts", queue.count_by_state()},
-                                {"unsent", queue.count_errands()},
+                                {"unsent", queue.outbox_size()},
                                 {"jobs", jobs}})};
 }
 

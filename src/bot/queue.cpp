@@ -6,7 +6,7 @@
 namespace whyslow::bot {
 namespace {
 
-constexpr std::array<std::string_view, 3> kErrandKinds{"report", "reply", "command"};
+constexpr std::array<std::string_view, 3> kItemKinds{"report", "reply", "command"};
 
 template <class Enum>
 Enum named(const auto& names, const std::string& name) {
@@ -141,7 +141,7 @@ void Queue::end(const Job& job, const Outcome& outcome) {
 }
 
 void Queue::report_again(const Job& job) {
-  add_errand({.kind = OutboxItem::Kind::kReport, .repository = job.repository, .pull = job.pull, .subject = job.id});
+  add_to_outbox({.kind = OutboxItem::Kind::kReport, .repository = job.repository, .pull = job.pull, .subject = job.id});
 }
 
 std::optional<JobReport> Queue::report_of(int64_t job, bool accepted) const {
@@ -161,37 +161,37 @@ std::string Queue::log_of(int64_t job) const {
 }
 
 // It takes the place of an earlier one on the same subject. If that is under way, its removal misses the new id.
-void Queue::add_errand(const OutboxItem& errand) {
-  const std::string_view kind = kErrandKinds.at(static_cast<size_t>(errand.kind));
+void Queue::add_to_outbox(const OutboxItem& item) {
+  const std::string_view kind = kItemKinds.at(static_cast<size_t>(item.kind));
   database_.execute("DELETE FROM bot_errands WHERE subject = ? AND kind = ? AND repository = ? AND pull = ?",
-                    errand.subject, kind, errand.repository, errand.pull);
+                    item.subject, kind, item.repository, item.pull);
   database_.execute(
       "INSERT INTO bot_errands (kind, repository, pull, subject, text, said_at) VALUES (?, ?, ?, ?, ?, ?)", kind,
-      errand.repository, errand.pull, errand.subject, errand.text, errand.said_at);
+      item.repository, item.pull, item.subject, item.text, item.said_at);
 }
 
 // Results and commands go before a backlog of pending statuses.
-std::optional<OutboxItem> Queue::next_errand() const {
+std::optional<OutboxItem> Queue::next_in_outbox() const {
   auto row = database_.query(
       "SELECT e.id, e.kind, e.repository, e.pull, subject, text, said_at, failures FROM bot_errands e "
       "LEFT JOIN bot_jobs j ON e.kind = 'report' AND j.id = subject WHERE e.not_before <= ? "
       "ORDER BY coalesce(j.state, '') IN ('waiting', 'queued', 'cancelled'), e.id LIMIT 1",
       seconds_now());
   if (!row.next()) return std::nullopt;
-  return OutboxItem{row.integer(0), named<OutboxItem::Kind>(kErrandKinds, row.text(1)),
+  return OutboxItem{row.integer(0), named<OutboxItem::Kind>(kItemKinds, row.text(1)),
                     row.text(2),    row.integer(3),
                     row.integer(4), row.text(5),
                     row.integer(6), row.integer(7)};
 }
 
-void Queue::postpone(const OutboxItem& errand, int64_t delay) {
+void Queue::postpone(const OutboxItem& item, int64_t delay) {
   database_.execute("UPDATE bot_errands SET failures = failures + 1, not_before = ? WHERE id = ?",
-                    seconds_now() + delay, errand.id);
+                    seconds_now() + delay, item.id);
 }
 
-void Queue::remove(const OutboxItem& errand) { database_.execute("DELETE FROM bot_errands WHERE id = ?", errand.id); }
+void Queue::remove(const OutboxItem& item) { database_.execute("DELETE FROM bot_errands WHERE id = ?", item.id); }
 
-int64_t Queue::count_errands() const { return *database_.integer("SELECT count(*) FROM bot_errands"); }
+int64_t Queue::outbox_size() const { return *database_.integer("SELECT count(*) FROM bot_errands"); }
 
 void Queue::prune(uint64_t kept_jobs) {
   constexpr int64_t kDay = 86'400;

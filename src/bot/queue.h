@@ -26,7 +26,7 @@ struct OutboxItem {
   int64_t failures = 0;
 };
 
-// The jobs and errands in the database. Every change to a job adds the errand that reports it, in the same
+// The jobs and outbox items in the database. Every change to a job adds the outbox item that reports it, in the same
 // transaction, so a crash can only cause something to be said again.
 class Queue {
  public:
@@ -59,11 +59,11 @@ class Queue {
   void save_log(int64_t job, std::string_view log);
   std::string log_of(int64_t job) const;
 
-  void add_errand(const OutboxItem& errand);
-  std::optional<OutboxItem> next_errand() const;
-  void postpone(const OutboxItem& errand, int64_t delay);
-  void remove(const OutboxItem& errand);
-  int64_t count_errands() const;
+  void add_to_outbox(const OutboxItem& item);
+  std::optional<OutboxItem> next_in_outbox() const;
+  void postpone(const OutboxItem& item, int64_t delay);
+  void remove(const OutboxItem& item);
+  int64_t outbox_size() const;
 
   void prune(uint64_t kept_jobs);
 
