@@ -51,7 +51,8 @@ class Mirror {
     // No file may be written through a link on the way that leaves the checkout. The link itself gives way.
     sys::Path folder;
     for (const sys::Path& part : input.parent_path()) {
-      if (!fs::is_symlink(checkout_ / (folder /= part))) continue;
+      folder /= part;
+      if (!fs::is_symlink(checkout_ / folder)) continue;
       std::error_code is_broken;
       const sys::Path inside =
           fs::canonical(checkout_ / folder, is_broken).lexically_relative(fs::canonical(checkout_));

@@ -33,8 +33,8 @@ class Role {
     result.verdict = judge_count(*result.diff, *result.limit);
     return *this;
   }
-  Role& instructions(double change, std::optional<Limit> limit = {}) {
-    return count("instructions", 1'000'000'000, std::llround(1e9 * (1 + change)), std::move(limit));
+  Role& instructions(double change, const std::optional<Limit>& limit = {}) {
+    return count("instructions", 1'000'000'000, std::llround(1e9 * (1 + change)), limit);
   }
   Role& unsteady_instructions() {
     instructions(0).results_.back().verdict = Verdict::kInconclusive;
