@@ -11,6 +11,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(WHYSLOW_TESTS "Build the unit tests" OFF)
+option(WHYSLOW_PAGES "Bundle the HTML report and the dashboard, which takes npm" ON)
+option(WHYSLOW_INCREMENTAL "Compile folder by folder with precompiled headers: slower at first, quick after an edit" OFF)
 option(WHYSLOW_WERROR "Treat compiler warnings as errors" OFF)
 
 # The program finds its engine at ../libexec/whyslow, so these two stay side by side.
@@ -20,7 +22,7 @@ include(GNUInstallDirs)
 
 include(cmake/Ccache.cmake)
 include(cmake/Dependencies.cmake)
-include(cmake/Folders.cmake)
+include(cmake/Options.cmake)
 
 add_subdirectory(web)
 add_subdirectory(src)

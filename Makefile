@@ -2,7 +2,7 @@
 PYTHON ?= /usr/bin/python3
 INSTALL_PACKAGES ?= scripts/install-packages.sh
 
-.PHONY: all setup demo package test golden
+.PHONY: all setup demo package check test generate
 
 all:
 	cmake --preset default $(CMAKE_FLAGS)
@@ -20,16 +20,24 @@ package:
 	$(MAKE) all
 	$(PYTHON) packaging/package.py build
 
+# The edit loop: the unit tests, built incrementally.
+check:
+	test -f build-dev/build.ninja || { $(INSTALL_PACKAGES) build check && cmake --preset dev; }
+	cmake --build build-dev --target unit_tests fuzz_test
+	ctest --test-dir build-dev --output-on-failure --parallel $$(nproc)
+
 test:
-	$(INSTALL_PACKAGES) build demo package test
-	npm ci --prefix tests/viewer --include=dev --prefer-offline --loglevel=error
+	$(INSTALL_PACKAGES) build demo package check test
+	npm ci --prefix tests/firefox-profiler --include=dev --prefer-offline --loglevel=error
 	$(MAKE) all
 	cmake --preset sanitize $(CMAKE_FLAGS)
-	cmake --build build-sanitize --target unit_tests
+	cmake --build build-sanitize --target unit_tests fuzz_test
 	ctest --test-dir build-sanitize --output-on-failure --parallel $$(nproc)
-	$(PYTHON) -m pytest --numprocesses auto
+	$(PYTHON) -m pytest --numprocesses auto $(PYTEST_FLAGS)
 	scripts/install-web-tools.sh
 	npm --prefix web test
 
-golden: all
+# The golden reports, the JSON Schema and the manual's tables.
+generate: all
 	$(PYTHON) -m pytest tests/golden --write-golden
+	scripts/write_tables.py build/whyslow

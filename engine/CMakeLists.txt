@@ -30,7 +30,7 @@ if(NOT core_links)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp valgrind/*.cpp)
 add_executable(whyslow_engine ${sources})
 # One unit, so that the paths taken at every call and return are inlined across files.
 set_target_properties(whyslow_engine PROPERTIES
@@ -38,7 +38,7 @@ set_target_properties(whyslow_engine PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/whyslow
   UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(whyslow_engine PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(whyslow_engine PRIVATE . protocol ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(whyslow_engine SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
 target_compile_definitions(whyslow_engine PRIVATE VGA_amd64 VGO_linux VGP_amd64_linux VGPV_amd64_linux_vanilla)
 target_link_libraries(whyslow_engine PRIVATE whyslow_options ${core_libraries})
@@ -46,7 +46,7 @@ target_link_libraries(whyslow_engine PRIVATE whyslow_options ${core_libraries})
 target_compile_options(whyslow_engine PRIVATE
   -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-strict-aliasing -fno-pie -fno-lto
   -fno-sanitize=all -fcf-protection=none -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
-# What the wrappers do is in main.cpp and machine_code.cpp.
+# What the wrappers do is in valgrind/main.cpp and valgrind/machine_code.cpp.
 target_link_options(whyslow_engine PRIVATE ${core_link_options}
   LINKER:--wrap=emit_AMD64Instr
   LINKER:--wrap=cprop_BB
@@ -56,9 +56,9 @@ target_link_options(whyslow_engine PRIVATE ${core_link_options}
   LINKER:--wrap=vgPlain_nuke_all_threads_except)
 
 # whyslow prefers the Valgrind that the engine was linked against.
-target_compile_definitions(whyslow_measure PRIVATE
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/measure/count/valgrind.cpp TARGET_DIRECTORY whyslow_core PROPERTY COMPILE_DEFINITIONS
   WHYSLOW_VALGRIND_PREFIX="${valgrind_prefix}" WHYSLOW_VALGRIND_VERSION="${valgrind_VERSION}")
-add_dependencies(whyslow_measure whyslow_engine)
+add_dependencies(whyslow_core whyslow_engine)
 
 install(TARGETS whyslow_engine DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/whyslow)
 install(FILES COPYING DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME COPYING.engine)

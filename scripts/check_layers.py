@@ -11,6 +11,16 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 PRINTS_OR_EXITS = re.compile(r"std::(cout|cerr|exit)\b|fmt::print\b|\bf?printf\(")
+SQL = re.compile(r'"(SELECT|INSERT|UPDATE|DELETE|PRAGMA) |sqlite3')
+GITHUB = re.compile(r'"(GITHUB_[A-Z_]+|x-github-[a-z]+|x-hub-[a-z0-9-]+)"|"/repos/')
+READS_JSON = re.compile(r"[jJ]son::parse|simdjson::")
+# What only one folder may do.
+MONOPOLIES = {
+    "cli": (PRINTS_OR_EXITS, "prints or exits"),
+    "store": (SQL, "speaks SQL"),
+    "forge": (GITHUB, "knows GitHub's names"),
+    "base": (READS_JSON, "parses JSON"),
+}
 NAME = re.compile(r"`([\w/]+)`")
 
 
@@ -55,8 +65,12 @@ def problems(root: Path) -> Iterator[str]:
                     yield f"{name}:{number}: only tests may include from tests/"
             elif include and (other := part_of(include[1], allowed)) not in may:
                 yield f"{name}:{number}: `{part}` may not depend on `{other or include[1]}`"
-            if part != "cli" and PRINTS_OR_EXITS.search(line):
-                yield f"{name}:{number}: only `cli` prints or exits"
+            for owner, (pattern, deed) in MONOPOLIES.items():
+                if name.parts[1] != owner and not is_test and pattern.search(line):
+                    yield f"{name}:{number}: only `{owner}` {deed}"
+    for file in sorted(root.glob("engine/core/*")):
+        if re.search(r'#include "valgrind/|VG_\(', file.read_text()):
+            yield f"{file.relative_to(root)}: the engine's core may reach its host only through core/host.h"
 
 
 def main() -> int:

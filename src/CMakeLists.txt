@@ -1,34 +1,45 @@
-# Each links what docs/architecture.md lets it import.
-whyslow_folder(base fmt::fmt Boost::headers)
-target_compile_definitions(whyslow_base PRIVATE WHYSLOW_VERSION="${PROJECT_VERSION}")
+# What a folder may include is in docs/architecture.md, and scripts/check_layers.py enforces it. The build only parts the
+# folders that compute from those that mostly wait for other programs, and that light optimisation is enough for.
+set(computing base sys stats names profile symbols runtimes analysis formats diff measure results verdict store report)
+set(waiting git http forge config checkout run suite archive commands server bot cli)
 
-whyslow_folder(sys whyslow_base Threads::Threads ZLIB::ZLIB PkgConfig::zstd)
+# Headers and their templates are most of the time to compile. So the usual build takes many files at once, and an
+# incremental one a folder at a time, on top of precompiled headers.
+function(whyslow_library name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "(/main|_test)\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  if(WHYSLOW_INCREMENTAL)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+    foreach(source IN LISTS sources)
+      file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+      cmake_path(GET path PARENT_PATH folder)
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+    target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  endif()
+endfunction()
 
-whyslow_folder(profile whyslow_base)
-
-whyslow_folder(names whyslow_base ${IBERTY_LIBRARY} PkgConfig::re2)
-
-whyslow_folder(stats)
-if(WHYSLOW_TESTS)
-  # The tests simulate thousands of reports, which takes minutes with sanitizers and no optimisation.
-  target_compile_options(whyslow_stats PRIVATE $<$<CONFIG:Debug>:-O2>)
-  target_compile_options(stats_test PRIVATE $<$<CONFIG:Debug>:-O1>)
-endif()
-
-whyslow_folder(symbols whyslow_sys whyslow_profile whyslow_names PkgConfig::elfutils ${ZYDIS_LIBRARY})
-
-whyslow_folder(formats whyslow_symbols PkgConfig::re2 simdjson::simdjson)
-target_include_directories(whyslow_formats SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR})
-
-whyslow_folder(runtimes whyslow_profile)
-
-whyslow_folder(analysis whyslow_runtimes)
-
-whyslow_folder(measure whyslow_symbols whyslow_formats whyslow_runtimes)
+whyslow_library(whyslow_core ${computing})
+target_link_libraries(whyslow_core PUBLIC
+  whyslow_options whyslow_pages Boost::headers fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson Threads::Threads
+  ZLIB::ZLIB PkgConfig::crypto PkgConfig::elfutils PkgConfig::re2 PkgConfig::sqlite PkgConfig::zstd
+  ${CSV_LIBRARY} ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY})
+target_compile_definitions(whyslow_core PRIVATE WHYSLOW_VERSION="${PROJECT_VERSION}")
 include(${PROJECT_SOURCE_DIR}/cmake/SyscallNames.cmake)
 whyslow_write_syscall_names(${CMAKE_CURRENT_BINARY_DIR}/generated)
-# For protocol.h, the one file of the engine that is MIT and shared.
-target_include_directories(whyslow_measure PUBLIC ${PROJECT_SOURCE_DIR}/engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(whyslow_core SYSTEM PUBLIC ${PROTOZERO_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
+target_include_directories(whyslow_core PUBLIC ${PROJECT_SOURCE_DIR}/engine/protocol PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+whyslow_library(whyslow_app ${waiting})
+target_link_libraries(whyslow_app PUBLIC whyslow_core CLI11::CLI11 tomlplusplus::tomlplusplus PkgConfig::curl PkgConfig::microhttpd)
+target_compile_options(whyslow_app PRIVATE $<$<CONFIG:Release>:-Og> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+add_executable(whyslow cli/main.cpp)
+target_link_libraries(whyslow PRIVATE whyslow_app)
+install(TARGETS whyslow)
 
 add_executable(whyslow-stopwatch measure/time/stopwatch/main.cpp)
 set_target_properties(whyslow-stopwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/whyslow)
@@ -39,47 +50,27 @@ include(CheckLinkerFlag)
 check_linker_flag(CXX -static WHYSLOW_CAN_LINK_STATICALLY)
 target_link_options(whyslow-stopwatch PRIVATE $<$<BOOL:${WHYSLOW_CAN_LINK_STATICALLY}>:-static>)
 target_link_libraries(whyslow-stopwatch PRIVATE whyslow_options)
-add_dependencies(whyslow_measure whyslow-stopwatch)
+add_dependencies(whyslow_core whyslow-stopwatch)
 install(TARGETS whyslow-stopwatch DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/whyslow)
 
-whyslow_folder(git whyslow_sys)
+if(NOT WHYSLOW_TESTS)
+  return()
+endif()
 
-whyslow_folder(http whyslow_sys PkgConfig::microhttpd PkgConfig::curl)
-
-whyslow_folder(forge whyslow_http nlohmann_json::nlohmann_json PkgConfig::re2 PkgConfig::crypto)
-
-whyslow_folder(diff whyslow_analysis whyslow_symbols PkgConfig::re2)
-
-whyslow_folder(results whyslow_diff whyslow_formats whyslow_stats)
-
-whyslow_folder(verdict whyslow_results)
-
-whyslow_folder(config whyslow_measure whyslow_results tomlplusplus::tomlplusplus)
-
-whyslow_folder(store whyslow_verdict PkgConfig::sqlite nlohmann_json::nlohmann_json)
-
-whyslow_folder(report whyslow_pages whyslow_verdict PkgConfig::crypto nlohmann_json::nlohmann_json)
-
-whyslow_folder(checkout whyslow_config whyslow_git)
-
-whyslow_folder(run whyslow_checkout)
-
-whyslow_folder(suite whyslow_run whyslow_verdict)
-
-whyslow_folder(archive whyslow_report)
-
-whyslow_folder(commands whyslow_suite whyslow_archive whyslow_forge whyslow_store)
-
-whyslow_folder(server whyslow_commands whyslow_http)
-
-whyslow_folder(bot whyslow_server)
-
-whyslow_folder(cli whyslow_bot CLI11::CLI11)
-add_executable(whyslow cli/main.cpp)
-target_link_libraries(whyslow PRIVATE whyslow_cli)
-install(TARGETS whyslow)
-
-# These folders mostly wait for other programs. Light optimisation halves the time to compile them.
-foreach(folder git http forge config checkout run suite archive commands bot cli)
-  target_compile_options(whyslow_${folder} PRIVATE $<$<CONFIG:Release>:-Og> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+# Files named *_test.cpp stand beside their subject. They make one program, which CTest runs in shards.
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
+add_executable(unit_tests ${tests})
+target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(unit_tests PRIVATE whyslow_app GTest::gmock GTest::gtest_main rapidcheck)
+if(WHYSLOW_INCREMENTAL)
+  set_target_properties(unit_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 4)
+  target_precompile_headers(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h <gmock/gmock.h> <rapidcheck/gtest.h>)
+endif()
+foreach(shard RANGE 3)
+  add_test(NAME unit-${shard} COMMAND unit_tests --gtest_brief=1)
+  set_tests_properties(unit-${shard} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1;GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
 endforeach()
+
+# The tests simulate thousands of reports, which takes minutes without optimisation.
+file(GLOB simulations stats/*.cpp)
+set_source_files_properties(${simulations} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2> SKIP_PRECOMPILE_HEADERS ON)

@@ -12,6 +12,14 @@ from support.repository import Repository, standard_files
 
 def pytest_addoption(parser):
     parser.addoption("--write-golden", action="store_true", help="Write tests/golden again, in place of checking it.")
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that this machine would skip, as CI does.")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"With --no-skips: {report.longrepr[2]}"
 
 
 @pytest.fixture

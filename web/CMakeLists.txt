@@ -1,4 +1,9 @@
 # Bundles the pages into a C++ file. The bundler is installed under the build folder, so the sources stay untouched.
+if(NOT WHYSLOW_PAGES)
+  add_library(whyslow_pages STATIC no_pages.cpp)
+  return()
+endif()
+
 find_program(NODE_PROGRAM NAMES node nodejs)
 find_program(NPM_PROGRAM npm)
 if(NOT NODE_PROGRAM OR NOT NPM_PROGRAM)

@@ -16,7 +16,7 @@ using profile::StackId;
 Costs::Costs(const profile::Profile& profile, profile::EventId event)
     : profile_(profile), event_(event), library_(profile), self_(profile.functions.size()) {
   const profile::Event& kind = profile.events[event];
-  if (profile::events::is_allocation(kind.name) || kind.unit == "calls") blame_callers();
+  if (profile::events::is_allocation(kind.name) || kind.unit == profile::events::kProbeUnit) blame_callers();
   for (size_t row = 0; row < profile.samples.size(); ++row) {
     add_to(self_[blame(profile.samples.keys[row].stack).function], profile.samples[event][row]);
   }

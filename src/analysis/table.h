@@ -7,6 +7,7 @@
 #include "analysis/costs.h"
 #include "analysis/tree.h"
 #include "analysis/view.h"
+#include "base/warning.h"
 
 namespace whyslow::analysis {
 
@@ -37,7 +38,7 @@ struct Table {
   std::vector<Row> rows;
   std::vector<TreeLine> tree;  // Of the whole profile, unless the rows have their own.
   std::vector<std::string> notes;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   std::map<std::string, std::string, std::less<>> metadata;
   bool approximate = false;
   profile::StringTable made_up_names;  // Of stacks and labels.

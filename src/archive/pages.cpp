@@ -22,7 +22,7 @@ std::optional<std::string> source_on_disk(const diff::SourceFile& file) {
       " .c .cc .cpp .cxx .c++ .C .h .hh .hpp .hxx .inc .inl .ipp .tcc .rs .s .S .asm .go .zig .d .f .f90 .F90 .adb "
       ".ads .swift .m .mm .cu .pas ";
   const bool is_source = contains(kSourceEndings, fmt::format(" {} ", sys::Path(file.relative).extension().string()));
-  return is_source || file.stamp() != nullptr ? diff::find_source(file.profile, file.file) : std::nullopt;
+  return is_source || file.line_hashes() != nullptr ? diff::find_source(file.profile, file.file) : std::nullopt;
 }
 
 // `describe` gives an event's detail. A failure stops the page only for the first event, which was asked for.
@@ -40,13 +40,14 @@ std::string page_of_events(results::Results results, const std::string& caveat, 
                                .diff = detail.paired ? std::optional(diff) : std::nullopt});
     details.push_back(report::pack_detail(detail));
   };
-  if (!caveat.empty()) results.warnings.push_back(caveat);
+  if (!caveat.empty()) results.warnings.add(WarningCode::kLeftOut, caveat);
   add(first);
   for (const profile::Event& event : profile.events) {
     try {
       if (event.name != first.diff.event) add(describe(event.name));
     } catch (const Error& error) {
-      results.warnings.push_back(fmt::format("The event {} is left out: {}.", event.name, error.what()));
+      results.warnings.add(WarningCode::kLeftOut,
+                           fmt::format("The event {} is left out: {}.", event.name, error.what()));
     }
   }
   return report::render_html(results, details, report::PageKind::kFiles);
@@ -84,7 +85,10 @@ class SavedPair {
     const profile::Profile& candidate = read(result.candidate_profile);
     if (result.diff)
       return diff::detail_of(read(result.base_profile), candidate,
-                             {.event = result.diff->event, .rules = rules_, .judged = &*result.diff}, find_);
+                             {.event = result.diff->event,
+                              .rules = rules_,
+                              .totals = result.diff->sampling ? std::optional(result.diff->total) : std::nullopt},
+                             find_, diff::EarlierDiff{&*result.diff});
     if (result.base) return std::nullopt;
     // A time is explained by the samples.
     return diff::detail_of(candidate, result.timing ? "" : result.event, find_);
@@ -102,14 +106,14 @@ class SavedPair {
   std::map<std::string, profile::Profile> read_;
 };
 
-std::optional<diff::Detail> rows_alone(const results::Result& result, std::string_view why) {
-  if (!result.diff && result.candidate_profile.empty()) return std::nullopt;
+std::string rows_alone(const results::Result& result, std::string_view why) {
+  if (!result.diff && result.candidate_profile.empty()) return {};
   diff::Detail detail = diff::detail_of(result.diff.value_or(
       diff::Diff{.event = result.event, .unit = result.unit, .total = {0, result.candidate.value_or(0)}}));
   detail.paired = result.diff.has_value();
-  detail.diff.warnings.push_back(
-      fmt::format("Stacks, source and the functions that did not change are left out: {}.", why));
-  return detail;
+  detail.diff.warnings.add(WarningCode::kLeftOut,
+                           fmt::format("Stacks, source and the functions that did not change are left out: {}.", why));
+  return report::pack_detail(detail);
 }
 
 }  // namespace
@@ -121,44 +125,49 @@ std::string page_of_profile(const profile::Profile& profile, const std::string& 
 }
 
 DiffPage page_of_profiles(const profile::Profile& base, const profile::Profile& candidate,
-                          const std::array<std::string, 2>& names, const diff::Options& options,
-                          const std::string& caveat) {
+                          const BySide<std::string>& names, const diff::Options& options, const std::string& caveat) {
   const auto describe = [&](const std::string& event) {
     diff::Options for_event = options;
     for_event.event = event;
     return diff::detail_of(base, candidate, for_event, source_on_disk);
   };
   diff::Detail first = describe(options.event);
-  std::string html =
-      page_of_events({.base = results::Source{names[0]}, .candidate = {names[1]}}, caveat, candidate, first, describe);
+  std::string html = page_of_events({.base = results::Source{names[kBase]}, .candidate = {names[kCandidate]}}, caveat,
+                                    candidate, first, describe);
   return {std::move(html), std::move(first.diff)};
 }
 
-std::vector<std::string> details_of(const results::Results& results, const ProfileReader& read,
-                                    const diff::SourceFinder& find) {
+std::vector<std::string> details_of(const results::Results& results, const std::function<PackedDetails()>& open) {
   constexpr size_t kMostBytes = size_t{64} << 20U;
   const std::vector<std::vector<size_t>> groups = by_profiles(results.results);
   std::vector<std::string> details(results.results.size());
   std::atomic<size_t> bytes = 0;
   sys::parallel_for(groups.size(), sys::usable_processors(), [&](size_t group) {
     sys::throw_if_interrupted();
-    SavedPair profiles(read, results.rules, find);
+    const PackedDetails packed = open();
     for (const size_t i : groups[group]) {
       const results::Result& result = results.results[i];
-      if (result.base.value_or(0) == 0 && result.candidate.value_or(0) == 0) continue;
-      std::optional<diff::Detail> detail;
+      if (result.is_zero()) continue;
       try {
-        detail = bytes < kMostBytes
-                     ? profiles.detail(result)
-                     : rows_alone(result, "the page is full. `whyslow diff --format html` shows the saved profiles");
+        details[i] =
+            bytes < kMostBytes
+                ? packed(result)
+                : rows_alone(result, "the page is full. `whyslow diff --format html` shows the saved profiles");
       } catch (const Error& error) {
-        detail = rows_alone(result, error.what());
+        details[i] = rows_alone(result, error.what());
       }
-      if (detail) details[i] = report::pack_detail(*detail);
       bytes += details[i].size();
     }
   });
   return details;
+}
+
+PackedDetails details_from_profiles(const ProfileReader& read, const diff::Rules& rules, const diff::SourceFinder& find,
+                                    const DetailPacker& pack) {
+  return [profiles = std::make_shared<SavedPair>(read, rules, find), pack](const results::Result& result) {
+    const std::optional<diff::Detail> detail = profiles->detail(result);
+    return detail ? pack(*detail) : "";
+  };
 }
 
 }  // namespace whyslow::archive

@@ -17,20 +17,21 @@ namespace whyslow::archive {
 namespace {
 
 constexpr const char* kSourcesFolder = "sources";
+constexpr const char* kDetailsFolder = "details";  // Only while staging.
 
 // A source file is saved under the hash of its lines, so the versions of both sides and of all shards can lie together.
-std::string source_name(const diff::LineHashes& stamp) {
+std::string source_name(const diff::LineHashes& hashes) {
   uint64_t hash = stable_hash("");
-  for (const uint32_t line : stamp) hash = stable_hash(fmt::format("{},", line), hash);
+  for (const uint32_t line : hashes) hash = stable_hash(fmt::format("{},", line), hash);
   return fmt::format("{:016x}.txt", hash);
 }
 
 // Only text that the profile's own hashes vouch for, so a folder from someone else cannot name a file of ours.
-std::optional<std::string> vouched_source(const diff::SourceFile& file, const std::vector<std::string>& origins) {
-  if (file.stamp() == nullptr) return std::nullopt;
+std::optional<std::string> verified_source(const diff::SourceFile& file, const std::vector<std::string>& origins) {
+  if (file.line_hashes() == nullptr) return std::nullopt;
   for (const std::string& origin : origins) {
-    auto text = diff::read_source(sys::Path(origin) / kSourcesFolder / source_name(*file.stamp()));
-    if (text && diff::hash_lines(*text) == *file.stamp()) return text;
+    auto text = diff::read_source(sys::Path(origin) / kSourcesFolder / source_name(*file.line_hashes()));
+    if (text && diff::hash_lines(*text) == *file.line_hashes()) return text;
   }
   return diff::find_source(file.profile, file.file);
 }
@@ -55,11 +56,13 @@ std::string file_stem(std::string_view benchmark) {
 
 ResultFolder::ResultFolder(const Saving& saving)
     : path_(saving.folder), save_page_(saving.with_report_file && !path_.empty()), returns_page_(saving.returns_page) {
-  if (path_.empty() && returns_page_) staging_.emplace();
-  if (path_.empty()) return;
-  sys::make_folders(path_);
-  sys::check_writable(path_ / kIndex);
-  staging_.emplace(path_);
+  if (path_.empty() && !returns_page_) return;
+  if (!path_.empty()) {
+    sys::make_folders(path_);
+    sys::check_writable(path_ / kIndex);
+  }
+  staging_.emplace(path_.empty() ? sys::temporary_root() : path_);
+  for (const char* folder : {kSourcesFolder, kDetailsFolder}) sys::make_folders(staging_->path() / folder);
 }
 
 std::string ResultFolder::add_profile(std::string_view benchmark, std::string_view side,
@@ -71,13 +74,30 @@ std::string ResultFolder::add_profile(std::string_view benchmark, std::string_vi
 }
 
 std::string ResultFolder::add_firefox_profile(std::string_view benchmark, std::span<const formats::Track> tracks,
-                                              std::vector<std::string>& warnings) const {
+                                              Warnings& warnings) const {
   if (!staging_) return {};
   const std::string name = file_stem(benchmark) + ".firefox.json.gz";
   const formats::FirefoxExport exported = formats::write_firefox(tracks, {.gzip = true});
   sys::write_file(staging_->path() / name, exported.bytes);
-  warnings.insert(warnings.end(), exported.notes.begin(), exported.notes.end());
+  for (const std::string& note : exported.notes) warnings.add(WarningCode::kThinned, note);
   return "profiles/" + name;
+}
+
+sys::Path ResultFolder::detail_file(const results::Result& result) const {
+  return staging_->path() / kDetailsFolder / file_stem(result.title() + " " + result.event);
+}
+
+std::string ResultFolder::pack(const diff::Detail& detail) const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [hashes, text] : detail.sources) {
+    const sys::Path saved = staging_->path() / kSourcesFolder / source_name(hashes);
+    if (save_page_ && !std::filesystem::exists(saved)) sys::write_file(saved, text);
+  }
+  return report::pack_detail(detail);
+}
+
+void ResultFolder::add_detail(const results::Result& result, const std::function<diff::Detail()>& make) const {
+  if ((save_page_ || returns_page_) && !result.is_zero()) sys::write_file(detail_file(result), pack(make()));
 }
 
 void ResultFolder::copy_profile(const sys::Path& file) const {
@@ -86,19 +106,17 @@ void ResultFolder::copy_profile(const sys::Path& file) const {
 }
 
 std::string ResultFolder::make_pages(const results::Results& results, const std::vector<std::string>& origins) const {
-  const sys::Path sources = staging_->path() / kSourcesFolder;
-  sys::make_folders(sources);
-  std::mutex mutex;
-  const auto read = [&](const std::string& name) {
+  const ProfileReader read = [&](const std::string& name) {
     return formats::read_file(staging_->path() / sys::Path(name).filename()).profile;
   };
-  const std::vector<std::string> details = details_of(results, read, [&](const diff::SourceFile& file) {
-    auto text = vouched_source(file, origins);
-    if (!text || !save_page_) return text;
-    const sys::Path saved = sources / source_name(*file.stamp());
-    const std::scoped_lock lock(mutex);
-    if (!std::filesystem::exists(saved)) sys::write_file(saved, *text);
-    return text;
+  const diff::SourceFinder find = [&](const diff::SourceFile& file) { return verified_source(file, origins); };
+  const PackedDetails made_earlier = [&](const results::Result& result) {
+    return sys::read_file_if_present(detail_file(result)).value_or("");
+  };
+  const std::vector<std::string> details = details_of(results, [&] {
+    return origins.empty() ? made_earlier
+                           : details_from_profiles(read, results.rules, find,
+                                                   [&](const diff::Detail& detail) { return pack(detail); });
   });
   if (save_page_)
     sys::write_file(staging_->path() / kPage, report::render_html(results, details, report::PageKind::kSuiteInFolder));
@@ -107,7 +125,8 @@ std::string ResultFolder::make_pages(const results::Results& results, const std:
 
 Report ResultFolder::finish(results::Results results, const std::vector<std::string>& origins) const {
   if (!staging_) return {std::move(results)};
-  const std::vector profiles(std::filesystem::directory_iterator(staging_->path()), {});
+  std::vector profiles(std::filesystem::directory_iterator(staging_->path()), {});
+  std::erase_if(profiles, [](const auto& entry) { return entry.is_directory(); });
   std::string page = save_page_ || returns_page_ ? make_pages(results, origins) : "";
   if (!path_.empty()) move_in(results, profiles);
   return {std::move(results), std::move(page)};

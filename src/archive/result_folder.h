@@ -1,9 +1,11 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/warning.h"
 #include "results/profile_sink.h"
 #include "results/results.h"
 #include "sys/files.h"
@@ -36,7 +38,8 @@ class ResultFolder : public results::ProfileSink {
   std::string add_profile(std::string_view benchmark, std::string_view side,
                           const profile::Profile& profile) const override;
   std::string add_firefox_profile(std::string_view benchmark, std::span<const formats::Track> tracks,
-                                  std::vector<std::string>& warnings) const override;
+                                  Warnings& warnings) const override;
+  void add_detail(const results::Result& result, const std::function<diff::Detail()>& make) const override;
   // From another such folder, under the same name.
   void copy_profile(const sys::Path& file) const;
   // Call while the sources are still as they were measured. `origins` are the folders that the results were merged
@@ -44,9 +47,13 @@ class ResultFolder : public results::ProfileSink {
   Report finish(results::Results results, const std::vector<std::string>& origins = {}) const;
 
  private:
+  sys::Path detail_file(const results::Result& result) const;
+  // Also keeps the source that it quotes.
+  std::string pack(const diff::Detail& detail) const;
   std::string make_pages(const results::Results& results, const std::vector<std::string>& origins) const;
   void move_in(const results::Results& results, const std::vector<std::filesystem::directory_entry>& profiles) const;
 
+  mutable std::mutex mutex_;
   sys::Path path_;
   bool save_page_;
   bool returns_page_;

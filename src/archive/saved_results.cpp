@@ -58,7 +58,7 @@ Report merge_folders(const std::vector<std::string>& folders, const Saving& savi
   for (results::Part& part : merged_folder.keeps_profiles() ? parts : std::span<results::Part>())
     copy_profiles(part, merged_folder);
   results::Results merged = results::merge(std::move(parts));
-  if (!empty.empty()) merged.warnings.push_back(fmt::format("Passed over: {}.", absent));
+  if (!empty.empty()) merged.warnings.add(WarningCode::kLeftOut, fmt::format("Passed over: {}.", absent));
   return merged_folder.finish(std::move(merged), folders);
 }
 

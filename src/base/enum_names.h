@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace whyslow {
 
@@ -32,6 +33,13 @@ const std::map<Enum, std::string>& enum_names() {
 template <class Enum>
 const std::string& enum_name(Enum value) {
   return enum_names<Enum>().at(value);
+}
+
+template <class Enum>
+std::vector<std::string> all_enum_names() {
+  std::vector<std::string> names;
+  for (const auto& [value, name] : enum_names<Enum>()) names.push_back(name);
+  return names;
 }
 
 template <class Enum>

@@ -1,55 +1,37 @@
 #include "base/text.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
+#include <utf8.h>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace whyslow {
 namespace {
 
-// The length of the valid UTF-8 sequence that starts `text`, or 0.
-size_t utf8_length(std::string_view text) {
-  const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  const bool overlong = (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xf0 && byte(1) < 0x90);
-  const bool out_of_range = (lead == 0xed && byte(1) > 0x9f) || (lead == 0xf4 && byte(1) > 0x8f);
-  return overlong || out_of_range ? 0 : length;
+bool is_control(char32_t point) {
+  // Line and paragraph separators, and the marks that reorder the text after them.
+  if ((point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069)) return true;
+  return point < 0x20 || (point >= 0x7f && point < 0xa0);
 }
 
-bool is_control(std::string_view character) {
-  const auto lead = static_cast<unsigned char>(character[0]);
-  // Line and paragraph separators, and the marks that reorder the text after them.
-  if (character >= "\xe2\x80\xa8" && character <= "\xe2\x80\xae") return true;
-  if (character >= "\xe2\x81\xa6" && character <= "\xe2\x81\xa9") return true;
-  return lead < 0x20 || lead == 0x7f || (lead == 0xc2 && static_cast<unsigned char>(character[1]) < 0xa0);
-}
+bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
 
 }  // namespace
 
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
-}
+std::string_view trim(std::string_view text) { return boost::algorithm::trim_copy_if(text, is_blank); }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> fields;
-  if (text.empty()) return fields;
-  for (size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1)) {
-    fields.push_back(text.substr(0, end));
-  }
-  fields.push_back(text);
+  for (const auto field : std::views::split(text, separator)) fields.emplace_back(field.begin(), field.end());
   return fields;
 }
 
@@ -63,21 +45,25 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string joined;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    if (i > 0) joined += separator;
-    joined += parts[i];
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
-  for (size_t at = 0; !from.empty() && (at = text.find(from)) != std::string_view::npos;) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
+  boost::algorithm::replace_all_copy(std::back_inserter(result), text, from, to);
+  return result;
+}
+
+std::string in_lower_case(std::string_view text) {
+  return boost::algorithm::to_lower_copy(std::string(text), std::locale::classic());
+}
+
+std::string in_upper_case(std::string_view text) {
+  return boost::algorithm::to_upper_copy(std::string(text), std::locale::classic());
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  return boost::algorithm::iequals(a, b, std::locale::classic());
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -137,15 +123,19 @@ std::vector<std::string> near_words(std::string_view word, std::span<const std::
 
 std::string printable(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    const size_t length = utf8_length(text);
-    const std::string_view character = text.substr(0, std::max<size_t>(length, 1));
-    if (length == 0 || is_control(character)) {
-      for (const char byte : character) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
-    } else {
-      result += character;
+  const auto spell_out = [&](std::string_view bytes) {
+    for (const char byte : bytes) result += fmt::format("\\x{:02x}", byte & 0xff);
+  };
+  for (const auto* at = text.begin(); at != text.end();) {
+    for (const auto* invalid = utf8::find_invalid(at, text.end()); at != invalid;) {
+      const auto* start = at;
+      if (is_control(utf8::unchecked::next(at))) {
+        spell_out({start, at});
+      } else {
+        result.append(start, at);
+      }
     }
-    text.remove_prefix(character.size());
+    if (at != text.end()) spell_out({at++, 1});
   }
   return result;
 }

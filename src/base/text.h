@@ -16,6 +16,10 @@ std::vector<std::string_view> split_lines(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+// Of ASCII letters. Other bytes stay as they are.
+std::string in_lower_case(std::string_view text);
+std::string in_upper_case(std::string_view text);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
 // What follows the last slash.
 std::string_view base_name(std::string_view path);
 

@@ -12,7 +12,7 @@
 #include "bot/pages.h"
 #include "bot/webhook.h"
 #include "forge/github/environment.h"
-#include "forge/github/value.h"
+#include "forge/github/json.h"
 
 namespace whyslow::bot {
 namespace {
@@ -67,7 +67,7 @@ std::string metric(std::string_view name, std::string_view type, std::string_vie
 class Bot::Parts {
  public:
   Parts(Settings settings, Log log)
-      : settings_(std::move(settings)), log_(std::move(log)), queue_(settings_.database), access_(settings_) {
+      : settings_(std::move(settings)), log_(std::move(log)), queue_(settings_.database), access_(settings_.account) {
     if (settings_.repositories.empty()) return;
     lock_ = claim_work_folder(settings_);
     sandbox_.emplace(settings_);
@@ -75,12 +75,14 @@ class Bot::Parts {
     sender_.emplace(settings_, queue_, access_, log_);
   }
 
-  std::vector<std::string> warnings() const {
-    std::vector<std::string> warnings;
+  Warnings warnings() const {
+    Warnings warnings;
     if (sandbox_ && settings_.webhook_secret.empty())
-      warnings.emplace_back("WHYSLOW_WEBHOOK_SECRET is not set, so the webhook is off and no new job will come.");
+      warnings.add(WarningCode::kServerSetup,
+                   "WHYSLOW_WEBHOOK_SECRET is not set, so the webhook is off and no new job will come.");
     if (sandbox_ && !sandbox_->why_unavailable().empty()) {
-      warnings.push_back(
+      warnings.add(
+          WarningCode::kServerSetup,
           fmt::format("There is no sandbox ({}). Forks are refused, and the repository's own branches can read all "
                       "that this user can.",
                       sandbox_->why_unavailable()));
@@ -157,7 +159,7 @@ class Bot::Parts {
   }
 
   http::Reply metrics(const Queue& queue) const {
-    const auto oldest = queue.database().integer("SELECT min(created_at) FROM bot_jobs WHERE state = 'queued'");
+    const auto oldest = queue.longest_waiting();
     return {
         .type = "text/plain; version=0.0.4; charset=utf-8",
         .body = metric("jobs", "gauge", "Jobs in the database.", "state", queue.count_by_state()) +
@@ -175,7 +177,7 @@ class Bot::Parts {
   Settings settings_;
   Log log_;
   SharedQueue queue_;
-  ForgeAuth access_;
+  github::ForgeAuth access_;
   sys::Fd lock_;
   std::optional<Sandbox> sandbox_;
   std::optional<Worker> worker_;
@@ -191,7 +193,7 @@ Bot::Bot(Settings settings, Log log) : parts_(std::make_unique<Parts>(std::move(
 
 Bot::~Bot() = default;
 
-std::vector<std::string> Bot::warnings() const { return parts_->warnings(); }
+Warnings Bot::warnings() const { return parts_->warnings(); }
 
 std::vector<http::Route> Bot::pages() { return parts_->pages(); }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/warning.h"
 #include "bot/settings.h"
 #include "http/server.h"
 
@@ -17,7 +18,7 @@ class Bot {
   // Waits for the threads. They leave their work at once only after sys::catch_interrupts() has seen a signal.
   ~Bot();
 
-  std::vector<std::string> warnings() const;
+  Warnings warnings() const;
   // The bot must outlive these. The pages show jobs and logs; the other routes are the webhook and monitoring.
   std::vector<http::Route> pages();
   std::vector<http::Route> routes();

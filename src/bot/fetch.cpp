@@ -31,7 +31,7 @@ void make_repository(const sys::Path& folder, bool bare, const std::vector<sys::
 }
 
 // The token is in git's environment alone: not in its arguments, which anyone can list, nor in any file.
-sys::Environment credentials_for(const RepositoryConfig& served, ForgeAuth& access) {
+sys::Environment credentials_for(const RepositoryConfig& served, github::ForgeAuth& access) {
   if (http::origin_of(served.clone_url).empty()) return {};
   try {
     return {{"GIT_CONFIG_COUNT", "1"},
@@ -55,7 +55,7 @@ sys::Captured fetch_into(const sys::Path& folder, const RepositoryConfig& served
 
 }  // namespace
 
-Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings& settings, ForgeAuth& access,
+Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings& settings, github::ForgeAuth& access,
                   const sys::Path& folder) {
   Fetched fetched{.mirror = settings.work_folder / "mirrors" / (served.name + ".git"),
                   .sources = folder / "sources.git"};
@@ -72,7 +72,7 @@ Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings
   const git::Git sources(fetched.sources, {"--git-dir=."});
   const auto has_head = [&] { return sources.ask({"cat-file", "-t", job.head}) == "commit"; };
   std::string complaint;
-  for (const std::string& name : {job.head, fmt::format("refs/pull/{}/head", job.pull)}) {
+  for (const std::string& name : {job.head, github::head_ref_of(job.pull)}) {
     if (job.pull != 0 && !has_head()) complaint = fetch_into(fetched.sources, served, credentials, name).error;
   }
   if (!has_head())
@@ -93,8 +93,7 @@ Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings
 
   make_repository(folder / "repo", false, {fetched.sources});
   // Submodules with relative addresses need one. It is the public one, whatever clone_url holds.
-  git::Git(folder / "repo")
-      .run({"config", "remote.origin.url", fmt::format("{}/{}.git", settings.server_url, served.name)});
+  git::Git(folder / "repo").run({"config", "remote.origin.url", settings.links(served.name).clone()});
   return fetched;
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "bot/forge_auth.h"
-#include "bot/job.h"
+#include "bot/jobs.h"
+#include "bot/settings.h"
+#include "forge/github/auth.h"
 
 namespace whyslow::bot {
 
@@ -23,7 +24,7 @@ struct Fetched {
 
 // Brings the mirror up to date, and makes `folder`/repo a repository that has the job's commits, with no files checked
 // out. A commit that is gone is a measurement error.
-Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings& settings, ForgeAuth& access,
+Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings& settings, github::ForgeAuth& access,
                   const sys::Path& folder);
 
 }  // namespace whyslow::bot

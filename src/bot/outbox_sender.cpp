@@ -25,7 +25,8 @@ std::optional<News> news_of(const Queue& queue, int64_t id, const RepositoryConf
   const auto job = queue.find(id);
   if (!job) return std::nullopt;
   const std::string acceptance = acceptance_of(queue, *job, served);
-  News news{*job, queue.report_of(id, !acceptance.empty()).value_or(pending_report(*job))};
+  News news{*job, queue.report_of(id, acceptance.empty() ? results::Acceptance::kNone : results::Acceptance::kAccepted)
+                      .value_or(pending_report(*job))};
   news.report.comment = replace_all(news.report.comment, kAcceptanceLine, "\n" + acceptance + "\n");
   if (job->kind == JobKind::kCompare && queue.is_overtaken(*job)) news.report.comment.clear();
   const std::vector<Job> of_commit = queue.jobs_of(job->repository, job->pull, job->head);
@@ -77,7 +78,7 @@ void OutboxSender::perform(const OutboxItem& item, const RepositoryConfig& serve
     repository.keep_comment(item.pull, {reply_key(item.subject), "", item.text});
     return;
   }
-  const github::Value pull = repository.api().get(fmt::format("{}/pulls/{}", repository.path(), item.pull));
+  const github::PullRequest pull = repository.require_pull_request(item.pull);
   queue_.write([&](Queue& queue) {
     take_command(queue, item, pull, served, settings_.reading_seconds);
     queue.remove(item);

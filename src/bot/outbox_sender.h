@@ -9,7 +9,7 @@ namespace whyslow::bot {
 // Sends the outbox to GitHub. Each item can be repeated without harm, and stays in the database until it is done.
 class OutboxSender {
  public:
-  OutboxSender(const Settings& settings, SharedQueue& queue, ForgeAuth& access, Log log)
+  OutboxSender(const Settings& settings, SharedQueue& queue, github::ForgeAuth& access, Log log)
       : settings_(settings), queue_(queue), access_(access), log_(std::move(log)) {}
 
   // False if there was nothing to do, or GitHub is being left alone for now.
@@ -22,7 +22,7 @@ class OutboxSender {
 
   const Settings& settings_;
   SharedQueue& queue_;
-  ForgeAuth& access_;
+  github::ForgeAuth& access_;
   Log log_;
   sys::Deadline quiet_{sys::Seconds(0)};
   double last_pause_ = 0;

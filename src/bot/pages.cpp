@@ -40,17 +40,17 @@ std::string duration_text(int64_t seconds) {
 
 // `root` leads from the page to the dashboard.
 std::string job_row(const Job& job, const Settings& settings, const std::string& root) {
-  const std::string repository = settings.server_url + "/" + job.repository;
-  const std::string subject = job.pull == 0 ? html_escaped(job.repository + " " + job.branch)
-                                            : anchor(fmt::format("{}/pull/{}", repository, job.pull),
-                                                     fmt::format("{}#{}", job.repository, job.pull));
+  const github::Links links = settings.links(job.repository);
+  const std::string subject =
+      job.pull == 0 ? html_escaped(job.repository + " " + job.branch)
+                    : anchor(links.pull_request(job.pull), fmt::format("{}#{}", job.repository, job.pull));
   const bool has_run = job.started_at != 0 && job.state != JobState::kQueued;
   std::string detail = job.page.empty() ? html_escaped(job.detail) : anchor(root + job.page.substr(1), job.detail);
   if (job.state == JobState::kWaiting) detail = "A fork needs a maintainer's approval";
   return fmt::format(
       R"(<tr><td>{}<td><b class="{}">{}</b><td>{}<td><code>{}</code><td>{} <code>{}</code><td>{:%Y-%m-%d %H:%M}<td>{}<td>{})",
       anchor(fmt::format("{}jobs/{}", root, job.id), std::to_string(job.id)), name_of(job.state), name_of(job.state),
-      subject, anchor(repository + "/commit/" + job.head, short_id(job.head)), name_of(job.kind),
+      subject, anchor(links.commit(job.head), short_id(job.head)), name_of(job.kind),
       html_escaped(job.filter.substr(0, 40)), fmt::gmtime(job.created_at),
       has_run ? duration_text((job.has_ended() ? job.ended_at : seconds_now()) - job.started_at) : "", detail);
 }

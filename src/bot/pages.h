@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bot/queue.h"
+#include "bot/jobs.h"
 #include "bot/settings.h"
 #include "http/server.h"
 

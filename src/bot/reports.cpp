@@ -64,8 +64,7 @@ Outcome failed_outcome(const Job& job, const Error& error, const Settings& setti
   std::string comment = fmt::format("### 💥 Failed: {}\n", md::text(error.what()));
   if (!error.detail().empty()) comment += "\n" + md::block(error.detail(), "text");
   comment += fmt::format("\n{}\n\n---\n\nCandidate {} · {}\n", md::text(error.remedy()),
-                         md::link(md::code(short_id(job.head)),
-                                  fmt::format("{}/{}/commit/{}", settings.server_url, job.repository, job.head)),
+                         md::link(md::code(short_id(job.head)), settings.links(job.repository).commit(job.head)),
                          md::link("Log", settings.public_url + job_page(job.id)));
   return {JobState::kFailed,
           {"error", fmt::format("Failed: {}", std::string_view(error.what()).substr(0, 500)),
@@ -76,7 +75,7 @@ Outcome measured_outcome(const Job& job, const results::Results& results, const 
                          const std::string& page, const Settings& settings) {
   report::MarkdownOptions options{
       .most_bytes = report::kCommentSize - github::KeptComment::kMarkerSize - kRoomForAcceptance,
-      .repository_url = settings.server_url + "/" + job.repository,
+      .repository_url = settings.links(job.repository).home(),
       .links = {{"Full report and profiles", settings.public_url + page},
                 {"Log", settings.public_url + job_page(job.id)}},
       .folder_url = settings.public_url + page};
@@ -90,13 +89,15 @@ Outcome measured_outcome(const Job& job, const results::Results& results, const 
   } else if (job.kind == JobKind::kProfile) {
     options.notice = hot_functions(results, folder);
   }
-  const auto report = [&](bool accepted) {
-    const github::Status status = commands::status_of(results, accepted, "", "");
-    if (accepted) options.accepted = kAcceptanceLine.substr(1, kAcceptanceLine.size() - 2);
+  const auto report = [&](results::Acceptance acceptance) {
+    const github::Status status = commands::status_of(results, acceptance, "", "");
+    if (acceptance == results::Acceptance::kAccepted)
+      options.accepted = kAcceptanceLine.substr(1, kAcceptanceLine.size() - 2);
     return JobReport{status.state, status.description, job.pull == 0 ? "" : report::render_markdown(results, options)};
   };
-  Outcome outcome{.report = report(false), .page = page};
-  if (job.kind == JobKind::kCompare && outcome.report.state == "failure") outcome.if_accepted = report(true);
+  Outcome outcome{.report = report(results::Acceptance::kNone), .page = page};
+  if (job.kind == JobKind::kCompare && outcome.report.state == "failure")
+    outcome.if_accepted = report(results::Acceptance::kAccepted);
   if (results.verdict() == results::Verdict::kFailed) outcome.state = JobState::kFailed;
   return outcome;
 }

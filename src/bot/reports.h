@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "bot/job.h"
+#include "bot/jobs.h"
 #include "bot/settings.h"
 #include "results/results.h"
 

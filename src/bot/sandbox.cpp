@@ -51,7 +51,7 @@ void check_secrets_are_hidden(const Settings& settings) {
   for (const RepositoryConfig& served : settings.repositories)
     std::ranges::copy(served.read_only, std::back_inserter(visible));
   for (const sys::Path& secret :
-       {settings.database, settings.work_folder, settings.app_key, settings.file, sys::Path("/proc")}) {
+       {settings.database, settings.work_folder, settings.account.app_key, settings.file, sys::Path("/proc")}) {
     for (const sys::Path& folder : visible) {
       if (secret.empty() || !(is_within(secret, folder) || is_within(folder, secret))) continue;
       throw input_error(fmt::format("jobs could read {}, since they can read {}", secret.string(), folder.string()),

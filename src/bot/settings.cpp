@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "base/letter_case.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "commands/publish/status.h"
@@ -49,9 +48,7 @@ RepositoryConfig with_defaults(const std::string& name, const Settings& settings
   if (!github::is_repository_name(name))
     throw input_error(fmt::format("`{}` is not a repository's name", name), "Write it as OWNER/NAME.");
   if (settings.find(name) != nullptr) throw input_error(name + " is named twice", "Name it once.");
-  return {.name = name,
-          .clone_url = fmt::format("{}/{}.git", settings.server_url, name),
-          .accept_label = commands::kAcceptingLabel};
+  return {.name = name, .clone_url = settings.links(name).clone(), .accept_label = commands::kAcceptingLabel};
 }
 
 RepositoryConfig read_served(config::Section& section, const Settings& settings) {
@@ -87,12 +84,12 @@ void read_settings_file(Settings& settings) {
   const config::TomlFile file(text, settings.file.string());
   config::Section top(file, file.root());
   const auto beside_file = [&](const std::string& path) { return settings.file.parent_path() / path; };
-  settings.api_url = top.text("api_url", check_web_address).value_or(settings.api_url);
+  settings.account.api_url = top.text("api_url", check_web_address).value_or(settings.account.api_url);
   settings.server_url =
       github::without_final_slash(top.text("server_url", check_web_address).value_or(settings.server_url));
-  settings.app_id = top.scalar("app_id").value_or("");
-  if (const auto key = top.text("app_key")) settings.app_key = beside_file(*key);
-  if (settings.app_id.empty() != settings.app_key.empty())
+  settings.account.app_id = top.scalar("app_id").value_or("");
+  if (const auto key = top.text("app_key")) settings.account.app_key = beside_file(*key);
+  if (settings.account.app_id.empty() != settings.account.app_key.empty())
     throw top.error(top.has("app_id") ? "app_id" : "app_key", "an App needs both app_id and app_key", "Add the other.");
   settings.reading_seconds = config::read_seconds(top, "reading_time").value_or(settings.reading_seconds);
   if (auto jobs = top.table("jobs")) {
@@ -121,15 +118,14 @@ Settings load_settings(const sys::Path& database, const sys::Path& file, const s
   Settings settings{.database = real,
                     .file = file,
                     .work_folder = real.string() + "-work",
-                    .api_url = github::api_url(),
+                    .account = {github::api_url(), github::token()},
                     .server_url = github::server_url(),
-                    .webhook_secret = sys::environment_variable("WHYSLOW_WEBHOOK_SECRET"),
-                    .token = github::variable_or("GITHUB_TOKEN")};
+                    .webhook_secret = sys::environment_variable("WHYSLOW_WEBHOOK_SECRET")};
   if (!file.empty()) read_settings_file(settings);
   for (const std::string& name : repositories) settings.repositories.push_back(with_defaults(name, settings));
   if (settings.repositories.empty()) return settings;
-  check_web_address(settings.api_url);
-  if (settings.app_id.empty() && settings.token.empty()) {
+  check_web_address(settings.account.api_url);
+  if (settings.account.app_id.empty() && settings.account.token.empty()) {
     throw input_error("the bot has nothing to sign in to GitHub with",
                       "Set GITHUB_TOKEN, or put app_id and app_key in the file that --bot names.");
   }

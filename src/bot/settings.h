@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "forge/github/auth.h"
+#include "forge/github/links.h"
 #include "sys/command.h"
 
 namespace whyslow::bot {
@@ -36,18 +38,17 @@ struct Settings {
   sys::Path file;  // That these were read from, if any.
   sys::Path work_folder;
   std::string public_url;
-  std::string api_url;
+  github::Account account;
   std::string server_url;
   std::string webhook_secret;
-  std::string token;
-  std::string app_id;
-  sys::Path app_key;
+
   Limits limits;
   uint64_t kept_jobs = 1000;
   // A fork's commit that is younger than this when a command is given may not be what the maintainer saw.
   double reading_seconds = 60;
   std::vector<RepositoryConfig> repositories;
 
+  github::Links links(const std::string& repository) const { return {server_url, repository}; }
   // Null unless it is served. GitHub ignores case in these names.
   const RepositoryConfig* find(std::string_view repository) const;
 };

@@ -3,24 +3,19 @@
 #include <fmt/core.h>
 
 #include "bot/intake.h"
-#include "forge/github/value.h"
+#include "forge/github/json.h"
 
 namespace whyslow::bot {
 
 http::Reply Webhook::receive(const http::Incoming& request) {
-  if (!github::is_signed(request.body, request.header("x-hub-signature-256"), settings_.webhook_secret)) {
+  if (!github::is_signed(request, settings_.webhook_secret)) {
     ++unsigned_;
     return http::error_reply(401, "the signature is missing or wrong",
                              "Give the webhook the secret in WHYSLOW_WEBHOOK_SECRET.");
   }
-  constexpr size_t kLongestId = 200;
-  const std::string id = request.header("x-github-delivery");
-  const std::string name = request.header("x-github-event");
-  Event event;
+  github::Delivery delivery;
   try {
-    if (name.empty() || id.size() > kLongestId || (id.empty() && name != "ping"))
-      throw input_error("X-GitHub-Event or X-GitHub-Delivery is missing", "Send the headers as GitHub made them.");
-    event = read_event(name, request.body, settings_);
+    delivery = github::read_delivery(request);
   } catch (const Error& error) {
     ++malformed_;
     return http::error_reply(400, error.what(), error.remedy());
@@ -29,8 +24,8 @@ http::Reply Webhook::receive(const http::Incoming& request) {
   bool is_new = false;
   try {
     queue_.write([&](Queue& queue) {
-      is_new = store_delivery(queue, id) || id.empty();
-      if (is_new) outcome = take_event(queue, event);
+      is_new = queue.add_delivery(delivery.id) || delivery.id.empty();
+      if (is_new) outcome = take_event(queue, delivery.event, settings_);
       constexpr int64_t kPruneEvery = 1000;
       if (stored_ % kPruneEvery == 0) queue.prune(settings_.kept_jobs);
     });

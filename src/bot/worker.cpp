@@ -66,7 +66,7 @@ results::Results read_left_results(const Job& job, const Fetched& fetched, const
 
 }  // namespace
 
-Worker::Worker(const Settings& settings, SharedQueue& queue, ForgeAuth& access, const Sandbox& sandbox, Log log)
+Worker::Worker(const Settings& settings, SharedQueue& queue, github::ForgeAuth& access, const Sandbox& sandbox, Log log)
     : settings_(settings),
       queue_(queue),
       access_(access),
@@ -96,14 +96,16 @@ bool Worker::run_next() {
   try {
     attempt(*job, log);
   } catch (const sys::Interrupted&) {
-    queue_.write([&](Queue& queue) { queue.release(*job, "The server was stopped", 0, true); });
+    queue_.write([&](Queue& queue) { queue.release(*job, "The server was stopped", 0, Attempt::kBlameless); });
     throw;
   } catch (const Unreachable& error) {
     constexpr int64_t kPatience = 86'400;
     const int64_t age = seconds_now() - job->created_at;
     save_log(error.detail());
     if (age > kPatience) end(*job, failed_outcome(*job, error, settings_));
-    queue_.write([&](Queue& queue) { queue.release(*job, error.what(), std::clamp<int64_t>(age / 2, 1, 300), true); });
+    queue_.write([&](Queue& queue) {
+      queue.release(*job, error.what(), std::clamp<int64_t>(age / 2, 1, 300), Attempt::kBlameless);
+    });
   } catch (const Crashed& error) {
     try_again(*job, error);
   } catch (const Error& error) {
@@ -118,7 +120,7 @@ bool Worker::run_next() {
 
 void Worker::try_again(const Job& job, const Error& error) {
   if (job.attempts < kMostAttempts)
-    return queue_.write([&](Queue& queue) { queue.release(job, error.what(), 0, false); });
+    return queue_.write([&](Queue& queue) { queue.release(job, error.what(), 0, Attempt::kCounts); });
   end(job, failed_outcome(job,
                           measurement_error(
                               fmt::format("given up after {} attempts, since {}", job.attempts, error.what()),
@@ -216,7 +218,7 @@ void Worker::keep_results(const Job& job, const Fetched& fetched) {
   } else {
     const store::ComparisonLabel label{fmt::format("job-{}", job.id),
                                        fmt::format("Pull request {} at {}", job.pull, short_id(job.head)),
-                                       fmt::format("{}/{}/pull/{}", settings_.server_url, job.repository, job.pull)};
+                                       settings_.links(job.repository).pull_request(job.pull)};
     page = server::comparison_page(commands::store_comparison_folder(store, label, fetched.sources, out));
   }
   end(job, measured_outcome(job, results, out, page, settings_));

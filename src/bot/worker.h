@@ -3,18 +3,17 @@
 #include <functional>
 
 #include "bot/fetch.h"
-#include "bot/forge_auth.h"
-#include "bot/queue.h"
+#include "bot/jobs.h"
 #include "bot/sandbox.h"
+#include "bot/settings.h"
+#include "forge/github/auth.h"
 
 namespace whyslow::bot {
-
-using Log = std::function<void(std::string_view)>;
 
 // Runs the jobs, one at a time, so that each has the machine to itself.
 class Worker {
  public:
-  Worker(const Settings& settings, SharedQueue& queue, ForgeAuth& access, const Sandbox& sandbox, Log log);
+  Worker(const Settings& settings, SharedQueue& queue, github::ForgeAuth& access, const Sandbox& sandbox, Log log);
 
   // False if there was nothing to do.
   bool run_next();
@@ -30,7 +29,7 @@ class Worker {
 
   const Settings& settings_;
   SharedQueue& queue_;
-  ForgeAuth& access_;
+  github::ForgeAuth& access_;
   const Sandbox& sandbox_;
   Log log_;
   store::Database history_;  // Its own, since storing a result takes a while.

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "checkout/inputs.h"
 #include "checkout/shell_step.h"
-#include "sys/disk_space.h"
 
 namespace whyslow::checkout {
 namespace {
@@ -42,9 +41,10 @@ BuildFolder::BuildFolder(const Workspace& workspace, const std::string& name, co
   if (contents.clean || !recorded.starts_with(recipe_)) sys::remove_tree(root_);
   const bool is_reused = fs::exists(root_);
   const auto fill = [&] {
-    const git::CheckedOut checkout =
-        git::check_out(repository, contents.revision, root_,
-                       {.skip_build_output = !contents.builds.empty(), .mirrors = workspace.path() / "submodules"});
+    const git::CheckedOut checkout = git::check_out(
+        repository, contents.revision, root_,
+        {.build_output = contents.builds.empty() ? git::BuildOutput::kKept : git::BuildOutput::kLeftBehind,
+         .mirrors = workspace.path() / "submodules"});
     sources_ = checkout.contents;
     return copy_inputs(contents.inputs, repository.root(), root_, checkout.files);
   };
@@ -67,7 +67,7 @@ void BuildFolder::build(const std::string& command) {
   } catch (const Error& error) {
     // A file that was cut short would pass for up to date, so then the next build starts from scratch.
     if (error.code() == ErrorCode::kDiskFull) throw;
-    if (!sys::tells_of_full_disk(error.detail())) remember();
+    remember();
     throw Error(error.code(), error.what(), fmt::format("{}\nThe whole log is {}.", error.remedy(), log_.string()),
                 error.detail());
   }

@@ -27,12 +27,13 @@ void run_in_shell(const ShellStep& step, const sys::Fd& output) {
   if (status && status->succeeded()) return;
   const std::string outcome =
       status ? status->describe() : fmt::format("timed out after {:g} s", step.timeout->count());
-  throw Error(step.failure,
+  const std::string tail = sys::tail_of_file(step.log, 30);
+  throw Error(sys::code_of_failure(tail, step.failure),
               fmt::format("the {} failed: `{}` {}", step.what, replace_all(trim(step.command), "\n", "; "), outcome),
               fmt::format("Fix it, or `{}` in whyslow.toml. It ran in {}. Files that git ignores are there only "
                           "if `inputs` names them.",
                           step.key.empty() ? step.what : step.key, step.cwd.string()),
-              sys::tail_of_file(step.log, 30));
+              tail);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ sys::Path choose_cache_folder() {
     const sys::Path root = sys::environment_variable(variable);
     if (root.is_absolute() && can_use(root / below)) return root / below;
   }
-  sys::Path folder = std::filesystem::temp_directory_path() / fmt::format("whyslow-cache-{}", ::geteuid());
+  sys::Path folder = sys::temporary_root() / fmt::format("whyslow-cache-{}", ::geteuid());
   ::mkdir(folder.c_str(), 0700);
   // Programs are run from it, so nobody else may have made it.
   struct stat status{};

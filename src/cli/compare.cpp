@@ -33,7 +33,7 @@ Status present(const archive::Report& measured, const Output& output) {
   } else {
     output.write(results);
   }
-  return status_for(verdict::gate_of(results, false));
+  return status_for(verdict::gate_of(results, results::Acceptance::kNone));
 }
 
 // What `compare` and `run` share.
@@ -104,7 +104,7 @@ class Compare : public SuiteCommand {
   archive::Report measure(const archive::Saving& saving) override {
     const bool only_time = request_.settings.measures == config::Measures{config::Measure::kTime};
     if (main_limit_)
-      request_.limits[std::string(only_time ? results::kTime : profile::events::kInstructions)] = *main_limit_;
+      request_.limits[std::string(only_time ? profile::events::kTime : profile::events::kInstructions)] = *main_limit_;
     request_.recheck = !no_recheck_;
     request_.learnt = learnt_limits();
     if (!commands_ && !folders_) return commands::compare_revisions(operand(0), operand(1), request_, saving);

@@ -27,9 +27,9 @@ ProfilePair read_comparison(const std::string& file, const formats::ReadOptions&
   throw input_error(file + " holds one profile, not a comparison", "Give two files: whyslow diff BASE CANDIDATE.");
 }
 
-using Sides = std::array<formats::Contents, 2>;
+using BothFiles = BySide<formats::Contents>;
 
-Sides read_both_sides(const std::vector<std::string>& files, const formats::ReadOptions& reading) {
+BothFiles read_both_sides(const std::vector<std::string>& files, const formats::ReadOptions& reading) {
   if (files[0] == "-" && files[1] == "-")
     throw input_error("standard input can be read only once", "Put one side in a file.");
   auto second = std::async(std::launch::async, formats::read_profile_or_results, files[1], reading);
@@ -64,7 +64,7 @@ class DiffCommand : public Command {
                    "holds a comparison; - is standard input.");
     view_flags_.declare(flags);
     declare_read_flags(flags, reading_);
-    flags.toggle("--raw", options_.raw, "Match only equal symbols, and cancel nothing");
+    flags.toggle("--raw", raw_, "Match only equal symbols, and cancel nothing");
     flags.toggle("--normalize", options_.normalize, "Compare shares, for runs that did different amounts of work");
     flags.toggle("--annotate", options_.annotate, "Also show the source, with the costs beside each line");
     flags.percent("--fail-above", fail_above_, "Exit with status 1 if the total, or any one benchmark, grew by more");
@@ -74,12 +74,13 @@ class DiffCommand : public Command {
 
   Status run() override {
     options_.view = view_flags_.view();
+    if (raw_) options_.mode = diff::Mode::kRaw;
     output_.check();
     if (fail_above_ && options_.normalize) {
       throw input_error("--fail-above gates on the total, which --normalize makes equal", "Give one of them.");
     }
     const auto config_file = config_file_.empty() ? config::find_config_file(".") : sys::Path(config_file_);
-    if (config_file && !options_.raw) options_.rules = config::load_config(*config_file).rules;
+    if (config_file && !raw_) options_.rules = config::load_config(*config_file).rules;
 
     if (files_.size() == 1) return diff_profiles(read_comparison(files_[0], reading_));
     auto [base, candidate] = read_both_sides(files_, reading_);
@@ -129,6 +130,7 @@ class DiffCommand : public Command {
   formats::ReadOptions reading_;
   std::string config_file_;
   std::optional<double> fail_above_;
+  bool raw_ = false;
   diff::Options options_;
   ViewFlags view_flags_;
   Output output_;

@@ -68,7 +68,7 @@ class Export : public Command {
     for (size_t i = 0; i < profiles.size(); ++i) tracks.push_back({titles[i], &profiles[i]});
     formats::FirefoxExport exported =
         formats::write_firefox(tracks, {.event = event_, .gzip = output_.ends_with(".gz")});
-    print_warnings(exported.notes);
+    for (const std::string& note : exported.notes) print_warnings({WarningCode::kThinned, note});
     return std::move(exported.bytes);
   }
 

@@ -36,6 +36,10 @@ void Flags::toggle(const std::string& names, bool& target, const std::string& he
 
 void Flags::value(const std::string& names, const std::string& placeholder, const Handler& handler,
                   const std::string& help) {
+  if (placeholder.empty()) {
+    app_->add_flag_callback(names, [handler] { handler(""); }, help);
+    return;
+  }
   const auto each = [handler](const CLI::results_t& values) {
     std::ranges::for_each(values, handler);
     return true;

@@ -25,7 +25,8 @@ class Flags {
   ~Flags();
 
   void toggle(const std::string& names, bool& target, const std::string& help);
-  // The handler is called for each time that the flag is given, and may throw an Error.
+  // The handler is called for each time that the flag is given, and may throw an Error. Without a placeholder,
+  // the flag takes no value.
   void value(const std::string& names, const std::string& placeholder, const Handler& handler, const std::string& help);
   void text(const std::string& names, const std::string& placeholder, std::string& target, const std::string& help);
   void list(const std::string& names, const std::string& placeholder, std::vector<std::string>& target,

@@ -54,10 +54,7 @@ Status dispatch(std::vector<std::string> arguments) {
 
 Error explained(const std::filesystem::filesystem_error& error) {
   const std::string reason = error.code().message();
-  if (contains(error.what(), "temp_directory_path")) {
-    return measurement_error("cannot use the folder for temporary files: " + reason,
-                             "Set TMPDIR to a folder that you may write to.");
-  }
+
   const sys::Path& path = error.path2().empty() ? error.path1() : error.path2();
   return measurement_error(path.empty() ? error.what() : fmt::format("cannot use {}: {}", path.string(), reason),
                            "Check the path, its permissions and the free disk space.",

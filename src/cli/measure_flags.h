@@ -3,23 +3,24 @@
 #include <optional>
 
 #include "cli/flags.h"
+#include "config/setting_table.h"
 #include "config/settings.h"
+#include "measure/count/engine.h"
 
 namespace whyslow::cli {
 
 // The flags that `record`, `run` and `compare` share.
 class MeasureFlags {
  public:
-  void declare(Flags& flags);
+  void declare(Flags& flags, config::Level level);
   config::Settings settings() const;
-  std::optional<measure::Engine> engine() const { return engine_; }
+  const measure::Engine* engine() const { return engine_; }
 
  private:
   config::Settings settings_;
-  bool markers_ = false;
-  bool real_random_ = false;
+
   bool debuginfod_ = false;
-  std::optional<measure::Engine> engine_;
+  const measure::Engine* engine_ = nullptr;
 };
 
 }  // namespace whyslow::cli

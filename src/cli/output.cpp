@@ -10,8 +10,10 @@
 #include <cerrno>
 #include <mutex>
 
+#include "base/enum_names.h"
 #include "base/text.h"
-#include "forge/github/environment.h"
+#include "forge/github/actions.h"
+#include "forge/github/links.h"
 #include "sys/command.h"
 
 namespace whyslow::cli {
@@ -42,9 +44,9 @@ void print(std::string_view text) {
 
 void print_note(std::string_view text) { write_to_standard_error(printable(text) + "\n", false); }
 
-void print_warnings(std::span<const std::string> warnings) {
+void print_warnings(const Warnings& warnings) {
   report::Text text({.colour = wants_colour(STDERR_FILENO)});
-  for (const std::string& warning : warnings) text.add("warning: ", report::Tone::kDoubtful).block(warning, "");
+  for (const std::string& warning : warnings.texts()) text.add("warning: ", report::Tone::kDoubtful).block(warning, "");
   write_to_standard_error(std::move(text).finish(), false);
 }
 
@@ -71,17 +73,18 @@ void write_result(const std::string& file, std::string_view bytes) {
 }
 
 void Output::declare(Flags& flags, Html html) {
-  static constexpr std::array<std::string_view, 4> kNames{"text", "json", "markdown", "html"};  // As in Format.
   const std::string choices = html == Html::kOffered ? "text, json, markdown or html" : "text, json or markdown";
   const auto choose = [this, html, choices](const std::string& name) {
-    const auto* found = std::ranges::find(kNames, name);
-    if (found == kNames.end()) throw input_error(fmt::format("unknown format `{}`", name), "Use " + choices + ".");
-    format_ = static_cast<Format>(found - kNames.begin());
+    const auto found = parse_enum<Format>(name);
+    if (!found) throw input_error(fmt::format("unknown format `{}`", name), "Use " + choices + ".");
+    format_ = *found;
     if (format_ == Format::kHtml && html != Html::kOffered)
       throw input_error("this command has no HTML page", "Use " + choices + ".");
   };
   flags.value("--format", "FORMAT", choose, choices + "; text is the default");
-  flags.suggest(std::vector<std::string>(kNames.begin(), kNames.end() - (html == Html::kOffered ? 0 : 1)));
+  std::vector<std::string> names = all_enum_names<Format>();
+  if (html != Html::kOffered) std::erase(names, enum_name(Format::kHtml));
+  flags.suggest(names);
   flags.text("-o,--output", "FILE", file_, "Write the result here, not to standard output");
   flags.number("--top", top_, "How many rows of text or Markdown to show; 0 is all");
 }
@@ -106,13 +109,12 @@ report::TextOptions Output::text_options() const {
 }
 
 report::MarkdownOptions Output::markdown_options() const {
-  const std::string repository = sys::environment_variable("GITHUB_REPOSITORY");
-  if (repository.empty()) return {.most_rows = top_};
-
-  report::MarkdownOptions options{
-      .most_rows = top_, .repository_url = github::server_url() + "/" + repository, .working_tree_is_clean = true};
-  if (const std::string run = sys::environment_variable("GITHUB_RUN_ID"); !run.empty())
-    options.links.push_back({"Report and profiles", options.repository_url + "/actions/runs/" + run});
+  const auto run = github::ActionsRun::from_variables();
+  if (run.repository.empty()) return {.most_rows = top_};
+  report::MarkdownOptions options{.most_rows = top_,
+                                  .repository_url = github::Links{run.server_url, run.repository}.home(),
+                                  .working_tree_is_clean = true};
+  if (!run.url.empty()) options.links.push_back({"Report and profiles", run.url});
   return options;
 }
 

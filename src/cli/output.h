@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/warning.h"
 #include "cli/flags.h"
 #include "report/diff_report.h"
 #include "report/file_comparison_report.h"
@@ -19,7 +20,7 @@ namespace whyslow::cli {
 void print(std::string_view text);
 // These go to standard error.
 void print_note(std::string_view text);
-void print_warnings(std::span<const std::string> warnings);
+void print_warnings(const Warnings& warnings);
 void print_error(const Error& error);
 // Replaces the last such line, and shows only on a terminal. Empty text clears it.
 void print_progress(std::string_view text);
@@ -27,7 +28,7 @@ void print_progress(std::string_view text);
 // To the file, whole or not at all; to standard output if there is none.
 void write_result(const std::string& file, std::string_view bytes);
 
-enum class Format { kText, kJson, kMarkdown, kHtml };
+BOOST_DEFINE_ENUM_CLASS(Format, kText, kJson, kMarkdown, kHtml)
 
 // --format, -o and --top.
 class Output {

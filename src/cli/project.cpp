@@ -15,7 +15,8 @@ class Init : public Command {
   }
 
   Status run() override {
-    output_.write(commands::write_starting_config(".", replace_));
+    output_.write(
+        commands::write_starting_config(".", replace_ ? commands::IfPresent::kReplace : commands::IfPresent::kRefuse));
     return Status::kOk;
   }
 

@@ -40,11 +40,12 @@ class Publish : public Command {
       pull = {.number = static_cast<int64_t>(*pull_request_)};
     publication_.patience.total_wait = most_wait_.value_or(publication_.patience.total_wait);
     publication_.patience.note = print_note;
-    publication_.warn = [](std::string_view text) { print_warnings(std::vector{std::string(text)}); };
+    publication_.warn = [](WarningCode code, std::string text) { print_warnings({code, std::move(text)}); };
     publication_.annotate = [](const github::Annotation& annotation) { print(workflow_command(annotation)); };
     sys::catch_interrupts();
     const verdict::Gate gate = commands::publish(results, publication_);
-    print_note(report::headline(results, gate == verdict::Gate::kPassed));
+    print_note(report::headline(
+        results, gate == verdict::Gate::kPassed ? results::Acceptance::kAccepted : results::Acceptance::kNone));
     return status_for(gate);
   }
 

@@ -19,7 +19,7 @@ class Record : public Command {
   void declare(Flags& flags) override {
     flags.command_line(command_);
     flags.text("-o,--output", "FILE", file_, "Where to save the profile (default whyslow.profile)");
-    measure_flags_.declare(flags);
+    measure_flags_.declare(flags, config::Level::kRole);
   }
 
   Status run() override {
@@ -34,8 +34,7 @@ class Record : public Command {
     sys::catch_interrupts();
     const profile::Profile profile = run::record(
         {.argv = command_, .input = STDIN_FILENO, .output = STDOUT_FILENO, .error = STDERR_FILENO, .foreground = true},
-        settings,
-        {.engine = settings.counts() ? run::choose_engine(measure_flags_.engine()) : measure::Engine::kWhyslow});
+        settings, {.engine = settings.counts() ? &measure::choose_engine(measure_flags_.engine()) : nullptr});
     sys::write_file(file_, formats::write_native(profile));
     print_warnings(profile.warnings);
     const auto event = settings.counts() ? profile.default_event : profile.find_event(profile::events::kSamples);

@@ -54,7 +54,7 @@ class Serve : public Command {
     print_warnings(bot.warnings());
     if (has_bot && url_.empty())
       print_warnings(
-          std::array{std::string("Without --url, the links on GitHub lead to the address that it listens on.")});
+          {WarningCode::kServerSetup, "Without --url, the links on GitHub lead to the address that it listens on."});
 
     std::vector<http::Route> routes = server::dashboard_routes(options);
     for (http::Route& page : bot.pages()) routes.push_back(server::for_known_hosts(std::move(page), options));
@@ -63,8 +63,8 @@ class Serve : public Command {
     bot.start(url_.empty() ? listening.address().url() : url_);
     print_note("Listening on " + listening.address().url() + "/");
     if (!address_.is_loopback())
-      print_warnings(
-          std::array{std::string("Whoever can reach that address can read all results, profiles and stored source.")});
+      print_warnings({WarningCode::kServerSetup,
+                      "Whoever can reach that address can read all results, profiles and stored source."});
     wait_until_stopped();
     return Status::kStopped;
   }

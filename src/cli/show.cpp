@@ -27,8 +27,8 @@ class Show : public Command {
     formats::Document document = formats::read_file(files_[0], reading_);
     profile::Profile profile = std::move(document.candidate ? *document.candidate : document.profile);
     if (document.candidate) {
-      profile.warnings.emplace_back(
-          "The file holds two listings, and this is the second. `whyslow diff` compares them.");
+      profile.warnings.add(WarningCode::kAmbiguousInput,
+                           "The file holds two listings, and this is the second. `whyslow diff` compares them.");
     }
     const profile::EventId event = analysis::choose_event(profile, view_flags_.event_for(profile));
     analysis::check_view(view, {&profile});

@@ -10,10 +10,7 @@ void SuiteFlags::declare(Flags& flags) {
   flags.text("--config", "FILE", config_file_, "The configuration, if not the nearest whyslow.toml");
   flags.number("-j,--jobs", jobs_, "How many counts to run at once (default: one a processor)");
   flags.toggle("--clean", clean_, "Build from scratch");
-  measure_flags_.declare(flags);
-  flags.seconds("--time-budget", timing_.time_budget, "How long to sample the time of one benchmark (default 15s)");
-  flags.number("--warmup", timing_.warmup, "Runs of each side before timing (default 3, at least 1)");
-  flags.number("--cpu", timing_.cpu, "Pin timed runs to this CPU");
+  measure_flags_.declare(flags, config::Level::kBenchmark);
 }
 
 void SuiteFlags::apply_to(suite::Request& request) const {
@@ -23,7 +20,7 @@ void SuiteFlags::apply_to(suite::Request& request) const {
   request.config_file = config_file_;
   request.clean = clean_;
   request.settings = measure_flags_.settings();
-  request.settings.override_with(timing_);
+
   request.engine = measure_flags_.engine();
   request.progress = {print_progress, print_note};
 }

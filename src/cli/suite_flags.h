@@ -18,7 +18,7 @@ class SuiteFlags {
   std::string config_file_;
   std::optional<uint64_t> jobs_;
   bool clean_ = false;
-  config::Settings timing_;
+
   MeasureFlags measure_flags_;
 };
 

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
+#include "config/setting_table.h"
 #include "profile/events.h"
 
 namespace whyslow::config {
 
 std::vector<std::string> limitable_events(const std::vector<std::string>& probes) {
-  std::vector<std::string> events(profile::events::kAll.begin(), profile::events::kAll.end());
-  for (const std::string_view event : {results::kTime, results::kCpuTime, results::kMaxRss, results::kPageFaults,
-                                       results::kWaiting, profile::events::kSamples})
-    events.emplace_back(event);
+  std::vector<std::string> events;
+  for (const auto& facts : profile::events::all()) events.emplace_back(facts.name);
   for (const std::string& probe : probes) events.push_back(measure::parse_probe(probe).function);
   return events;
 }
@@ -29,7 +28,7 @@ Measures Benchmark::measures() const {
 std::vector<std::string> differences(const Benchmark& a, const Benchmark& b) {
   std::vector<std::string> keys;
   std::string prefix;
-  const auto check = [&](const char* key, const auto& ours, const auto& theirs) {
+  const auto check = [&](const std::string& key, const auto& ours, const auto& theirs) {
     if (ours != theirs) keys.push_back(prefix + key);
   };
   check("roles", a.roles.size(), b.roles.size());
@@ -37,22 +36,16 @@ std::vector<std::string> differences(const Benchmark& a, const Benchmark& b) {
     const Role* theirs = b.find_role(ours.name);
     if (theirs == nullptr) continue;
     prefix = ours.name.empty() ? "" : ours.name + ".";
-    const Settings& one = ours.settings;
-    const Settings& other = theirs->settings;
+
     check("run", ours.run, theirs->run);
     check("cwd", ours.cwd, theirs->cwd);
     check("stdin", ours.input, theirs->input);
     check("ready", ours.ready, theirs->ready);
     check("stop", ours.stop, theirs->stop);
-    check("measure", one.measures, other.measures);
-    check("region", one.region, other.region);
-    check("markers", one.markers.value_or(false), other.markers.value_or(false));
-    check("seed", one.seed, other.seed);
-    check("real_random", one.real_random.value_or(false), other.real_random.value_or(false));
-    check("env", one.env, other.env);
-    check("pass_env", one.pass_env, other.pass_env);
-    check("probes", one.probes, other.probes);
-    check("allocators", one.allocators, other.allocators);
+    for (const Setting& setting : setting_table()) {
+      if (setting.effect != Effect::kNone)
+        check(setting.key, setting.flags_for(ours.settings), setting.flags_for(theirs->settings));
+    }
   }
   prefix.clear();
   check("link", a.linked, b.linked);

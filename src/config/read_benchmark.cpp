@@ -36,7 +36,7 @@ Role read_role(Section& owner, const std::string& name, const Benchmark& benchma
   role.run = section.text("run", check_not_blank).value_or("");
   role.cwd = section.text("cwd", check_inside_project).value_or(benchmark.cwd);
   role.input = section.text("stdin", check_not_blank).value_or("");
-  role.settings.override_with(read_settings(section, true));
+  role.settings.override_with(read_settings(section, Level::kRole));
   if (name == "server") {
     role.ready = section.text("ready", check_not_blank).value_or("");
     role.ready_timeout = read_seconds(section, "ready_timeout");

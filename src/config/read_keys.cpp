@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "measure/sample/perf_record.h"
 #include "profile/events.h"
 
 namespace whyslow::config {
@@ -25,6 +24,35 @@ double read_percent(Section& section, std::string_view key) {
   const auto text = section.scalar(key, check);
   return text ? *parse_percent(*text) : 0;
 }
+
+// Puts the value of one key, if it is there, into a member of the settings.
+struct KeyReader {
+  Section& section;
+  const Setting& setting;
+  Level level;
+
+  void operator()(std::optional<Measures>& measures) const {
+    if (level == Level::kRole && section.holds_flag(setting.key)) {
+      if (!*section.flag(setting.key)) measures.emplace();
+    } else if (const auto names = section.texts(setting.key, parse_measure)) {
+      if (names->empty() && level != Level::kRole)
+        throw section.error(setting.key, "`measure` is empty", "Name at least one measure.");
+      measures.emplace();
+      for (const std::string& name : *names) measures->insert(parse_measure(name));
+    }
+  }
+  void operator()(std::optional<std::string>& text) const { text = section.text(setting.key, setting.check); }
+  void operator()(std::optional<bool>& is_on) const { is_on = section.flag(setting.key); }
+  void operator()(std::optional<uint64_t>& number) const {
+    number = section.number(setting.key);
+    if (number) section.scalar(setting.key, setting.check);
+  }
+  void operator()(std::optional<double>& seconds) const { seconds = read_seconds(section, setting.key); }
+  void operator()(sys::Environment& env) const { env = read_environment(section); }
+  void operator()(std::vector<std::string>& list) const {
+    list = section.texts(setting.key, setting.check).value_or(list);
+  }
+};
 
 }  // namespace
 
@@ -52,35 +80,12 @@ sys::Environment read_environment(Section& section) {
   return env;
 }
 
-Settings read_settings(Section& section, bool is_role) {
+Settings read_settings(Section& section, Level level) {
   Settings settings;
-  if (is_role && section.holds_flag("measure")) {
-    if (!*section.flag("measure")) settings.measures.emplace();
-  } else if (const auto names = section.texts("measure", parse_measure)) {
-    if (names->empty() && !is_role) throw section.error("measure", "`measure` is empty", "Name at least one measure.");
-    settings.measures.emplace();
-    for (const std::string& name : *names) settings.measures->insert(parse_measure(name));
+  for (const Setting& setting : setting_table()) {
+    if (setting.level == Level::kRole || level == Level::kBenchmark)
+      std::visit([&](auto member) { KeyReader{section, setting, level}(settings.*member); }, setting.member);
   }
-  settings.region = section.text("region");
-  settings.markers = section.flag("markers");
-  settings.seed = section.number("seed");
-  settings.real_random = section.flag("real_random");
-  settings.timeout = read_seconds(section, "timeout");
-  if (!is_role) {
-    settings.time_budget = read_seconds(section, "time_budget");
-    settings.warmup = section.number("warmup");
-  }
-  settings.cpu = section.number("cpu");
-  settings.frequency = section.number("frequency");
-  if (settings.frequency)
-    section.scalar("frequency", [&](const std::string&) { measure::check_frequency(*settings.frequency); });
-  settings.call_graph = section.text("call_graph", measure::parse_call_graph);
-  settings.max_stacks = section.number("max_stacks");
-  settings.env = read_environment(section);
-  const std::vector<std::string> none;
-  settings.pass_env = section.texts("pass_env", check_variable_name).value_or(none);
-  settings.probes = section.texts("probes", measure::parse_probe).value_or(none);
-  settings.allocators = section.texts("allocators", measure::parse_allocator).value_or(none);
   return settings;
 }
 

@@ -2,6 +2,7 @@
 
 #include "config/config.h"
 #include "config/section.h"
+#include "config/setting_table.h"
 
 // The parts of whyslow.toml, each read from its table.
 namespace whyslow::config {
@@ -12,7 +13,7 @@ void check_inside_project(const std::string& text);
 std::optional<double> read_seconds(Section& section, std::string_view key);
 sys::Environment read_environment(Section& section);
 // Only a role may be left unmeasured.
-Settings read_settings(Section& section, bool is_role = false);
+Settings read_settings(Section& section, Level level = Level::kBenchmark);
 // Adds to `limits`. `probes` are those whose events may have one.
 void read_limits(Section& section, const std::vector<std::string>& probes, const std::string& file, Limits& limits);
 

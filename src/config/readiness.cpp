@@ -4,24 +4,24 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstring>
 
+#include "base/enum_names.h"
 #include "base/error.h"
-#include "base/letter_case.h"
 #include "base/numbers.h"
+#include "base/text.h"
 
 namespace whyslow::config {
 
 Readiness parse_readiness(std::string_view text) {
-  constexpr std::array<std::string_view, 4> kPrefixes{"tcp:", "udp:", "log:", "file:"};  // As in Kind.
-  const auto* prefix = std::ranges::find_if(kPrefixes, [&](auto start) { return text.starts_with(start); });
-  if (prefix == kPrefixes.end() || text == *prefix) {
+  const size_t colon = std::min(text.find(':'), text.size());
+  const auto kind = parse_enum<Readiness::Kind>(text.substr(0, colon));
+  if (!kind || colon + 1 >= text.size()) {
     throw input_error(fmt::format("`{}` is no sign of readiness", text),
                       "Write tcp:PORT, udp:PORT, log:REGEX or file:PATH.");
   }
-  Readiness ready{static_cast<Readiness::Kind>(prefix - kPrefixes.begin()), std::string(text.substr(prefix->size()))};
+  Readiness ready{*kind, std::string(text.substr(colon + 1))};
   if (ready.kind == Readiness::Kind::kLog) {
     const RE2 pattern(ready.target, RE2::Quiet);
     if (pattern.ok()) return ready;

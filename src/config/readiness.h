@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/describe/enum.hpp>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@ namespace whyslow::config {
 // The sign that a server can take its client.
 struct Readiness {
   enum class Kind { kTcp, kUdp, kLog, kFile };
+  BOOST_DESCRIBE_NESTED_ENUM(Kind, kTcp, kUdp, kLog, kFile)
 
   Kind kind = Kind::kTcp;
   std::string target;

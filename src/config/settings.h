@@ -8,20 +8,26 @@
 #include <string_view>
 #include <vector>
 
-#include "measure/count/count.h"
+#include "base/enum_names.h"
+#include "measure/count/options.h"
 
 namespace whyslow::config {
 
-enum class Measure { kInstructions, kAllocations, kCache, kTime, kSamples };
+BOOST_DEFINE_ENUM_CLASS(Measure, kInstructions, kAllocations, kCache, kTime, kSamples)
 using Measures = std::set<Measure>;
 
 // An unknown name is an input error.
 Measure parse_measure(std::string_view name);
-std::string_view name_of(Measure measure);
+inline std::string_view name_of(Measure measure) { return enum_name(measure); }
+std::vector<std::string> measure_names();
 // The others need Valgrind.
 constexpr bool is_native(Measure measure) { return measure == Measure::kTime || measure == Measure::kSamples; }
 
+// What a setting does to the results. With another value of either of the last two, a benchmark is redefined.
+enum class Effect { kNone, kChoosesEvents, kMovesCounts };
+
 // How to measure. The top of whyslow.toml, a benchmark and the command line each give some of these.
+// Each member that a user can set has a row in setting_table.cpp.
 struct Settings {
   std::optional<Measures> measures;
   // No measures were chosen, so a comparison also gathers whatever else its verdict needs: system calls and time.
@@ -48,8 +54,8 @@ struct Settings {
   bool has(Measure measure) const { return measures && measures->contains(measure); }
   bool counts() const { return measures && !std::ranges::all_of(*measures, is_native); }
   measure::CountOptions count_options() const;
-  // The flags that give these settings.
-  std::vector<std::string> as_flags() const;
+  // The flags that give these settings, or those of one effect.
+  std::vector<std::string> as_flags(std::optional<Effect> effect = {}) const;
 };
 
 // Throws an input error unless this can name an environment variable.

@@ -49,20 +49,21 @@ bool is_speck(const Diff& diff, const Row& row) {
 
 }  // namespace
 
-std::vector<std::string> differences_in_setting(const profile::Profile& base, const profile::Profile& candidate) {
+Warnings differences_in_setting(const profile::Profile& base, const profile::Profile& candidate) {
   namespace key = profile::metadata;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   for (const auto& [fact, plural] :
        {std::pair(key::kCpu, "CPUs"), std::pair(key::kEngine, "engines"), std::pair(key::kRegion, "regions")}) {
     if (base.fact(fact).empty() || candidate.fact(fact).empty() || base.fact(fact) == candidate.fact(fact)) continue;
-    warnings.push_back(
-        fmt::format("The two sides were measured with different {} ({}; {}), which changes the counts of "
-                    "untouched code. Measure both in the same way.",
-                    plural, base.fact(fact), candidate.fact(fact)));
+    warnings.add(WarningCode::kMeasuredDifferently,
+                 fmt::format("The two sides were measured with different {} ({}; {}), which changes the counts of "
+                             "untouched code. Measure both in the same way.",
+                             plural, base.fact(fact), candidate.fact(fact)));
   }
   if (base.fact(key::kEngine) == candidate.fact(key::kEngine) &&
       base.fact(key::kCounting) != candidate.fact(key::kCounting)) {
-    warnings.emplace_back(
+    warnings.add(
+        WarningCode::kMeasuredDifferently,
         "One side was counted by an earlier whyslow, which counted a `rep` instruction once a byte. That changes the "
         "counts of untouched code. Measure both with the same whyslow.");
   }
@@ -72,24 +73,24 @@ std::vector<std::string> differences_in_setting(const profile::Profile& base, co
     if (theirs.contains(name) && theirs.at(name) != id) libraries.push_back(name);
   }
   if (!libraries.empty()) {
-    warnings.push_back(
-        fmt::format("The two sides ran with different builds of system libraries ({}), so changes in those "
-                    "may not be yours. Measure both on one machine.",
-                    join(libraries, ", ")));
+    warnings.add(WarningCode::kMeasuredDifferently,
+                 fmt::format("The two sides ran with different builds of system libraries ({}), so changes in those "
+                             "may not be yours. Measure both on one machine.",
+                             join(libraries, ", ")));
   }
   return warnings;
 }
 
-std::vector<std::string> differences_in_sampling(const profile::Profile& base, const profile::Profile& candidate,
-                                                 std::string_view event) {
+Warnings differences_in_sampling(const profile::Profile& base, const profile::Profile& candidate,
+                                 std::string_view event) {
   const profile::Event& ours = base.events[base.default_event];
   const profile::Event& theirs = candidate.events[candidate.default_event];
   const auto rate = [](const profile::Profile& profile) { return profile.fact(profile::metadata::kFrequency); };
   if (event == profile::events::kSamples && !rate(base).empty() && !rate(candidate).empty() &&
       rate(base) != rate(candidate)) {
-    return {fmt::format(
-        "The two sides took {} and {} samples a second, so their numbers of samples do not compare. Use --normalize.",
-        rate(base), rate(candidate))};
+    return {WarningCode::kMeasuredDifferently, fmt::format("The two sides took {} and {} samples a second, so their "
+                                                           "numbers of samples do not compare. Use --normalize.",
+                                                           rate(base), rate(candidate))};
   }
   const auto has_kernel = [](const profile::Profile& profile) {
     return std::ranges::any_of(profile.objects, &profile::Object::kernel);
@@ -97,12 +98,12 @@ std::vector<std::string> differences_in_sampling(const profile::Profile& base, c
   if (ours.name == theirs.name || ours.period == 0 || theirs.period == 0 ||
       (event == theirs.name && has_kernel(base) == has_kernel(candidate)))
     return {};
-  return {fmt::format("The two sides sampled different events ({}; {}). Record both in the same way.", ours.name,
+  return {WarningCode::kMeasuredDifferently,
+          fmt::format("The two sides sampled different events ({}; {}). Record both in the same way.", ours.name,
                       theirs.name)};
 }
 
-std::string debug_information_advice(const Diff& diff, const profile::Profile& candidate,
-                                     std::string_view build_command) {
+Warnings debug_information_advice(const Diff& diff, const profile::Profile& candidate, std::string_view build_command) {
   const auto leading = std::ranges::find_if(diff.rows, [](const Row& row) { return row.match != Match::kNoise; });
   if (leading == diff.rows.end() || leading->cost.delta() == 0 || leading->line != 0 || leading->object.empty())
     return {};
@@ -116,22 +117,23 @@ std::string debug_information_advice(const Diff& diff, const profile::Profile& c
   if (has_lines) return {};
   const std::string_view object = base_name(leading->object);
   if (runtimes::is_system_object(leading->object) || leading->object.starts_with("/usr/bin/")) {
-    return fmt::format(
-        "{} has no debug information, so there are no source lines. Install its debug package, or set "
-        "DEBUGINFOD_URLS and measure with --debuginfod.",
-        object);
+    return {WarningCode::kNoDebugInformation,
+            fmt::format("{} has no debug information, so there are no source lines. Install its debug package, or set "
+                        "DEBUGINFOD_URLS and measure with --debuginfod.",
+                        object)};
   }
   std::vector<std::string> remedies;
   for (const auto& [program, remedy] : kBuildSystems) {
     if (build_command.empty() || (remedies.empty() && contains(build_command, program))) remedies.emplace_back(remedy);
   }
-  return fmt::format(
-      "{} was built without debug information, so there are no source lines. To get them, which leaves the "
-      "code as it is: {}.",
-      object, join(remedies, "; "));
+  return {
+      WarningCode::kNoDebugInformation,
+      fmt::format("{} was built without debug information, so there are no source lines. To get them, which leaves the "
+                  "code as it is: {}.",
+                  object, join(remedies, "; "))};
 }
 
-std::string bulk_copy_advice(const Diff& diff, const profile::Profile& candidate) {
+Warnings bulk_copy_advice(const Diff& diff, const profile::Profile& candidate) {
   if (!candidate.fact(profile::metadata::kCounting).empty()) return {};
   const auto leading = std::ranges::find_if(diff.rows, [](const Row& row) { return row.match != Match::kNoise; });
   if (diff.event != profile::events::kInstructions || leading == diff.rows.end() || !leading->name.ends_with("_erms") ||
@@ -143,11 +145,13 @@ std::string bulk_copy_advice(const Diff& diff, const profile::Profile& candidate
   const CostPair calls = *leading->explanation->calls;
   if (leading->cost.base / kMostInLoops <= calls.base && leading->cost.candidate / kMostInLoops <= calls.candidate)
     return {};
-  return fmt::format(
-      "{} counts as one instruction a byte in blocks of several KB, far more than its share of the time. To count "
-      "long blocks like short ones, set GLIBC_TUNABLES=glibc.cpu.x86_rep_movsb_threshold=0x7fffffff:"
-      "glibc.cpu.x86_rep_stosb_threshold=0x7fffffff in `env` or --env.",
-      leading->name);
+  return {
+      WarningCode::kCountInexact,
+      fmt::format(
+          "{} counts as one instruction a byte in blocks of several KB, far more than its share of the time. To count "
+          "long blocks like short ones, set GLIBC_TUNABLES=glibc.cpu.x86_rep_movsb_threshold=0x7fffffff:"
+          "glibc.cpu.x86_rep_stosb_threshold=0x7fffffff in `env` or --env.",
+          leading->name)};
 }
 
 }  // namespace whyslow::diff

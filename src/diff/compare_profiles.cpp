@@ -41,7 +41,7 @@ std::string_view without_modifiers(std::string_view event) {
 }
 
 // Its name on each side.
-std::array<std::string, 2> common_event(const Profile& base, const Profile& candidate, const std::string& wanted) {
+BySide<std::string> common_event(const Profile& base, const Profile& candidate, const std::string& wanted) {
   const profile::Event& ours = base.events[base.default_event];
   const profile::Event& theirs = candidate.events[candidate.default_event];
   std::vector<std::string> choices{wanted};
@@ -61,7 +61,7 @@ std::array<std::string, 2> common_event(const Profile& base, const Profile& cand
 }
 
 void check_comparable(const Sides& sides) {
-  const auto unit = [&](size_t side) { return sides[side].profile().events[sides[side].costs.event()].unit; };
+  const auto unit = [&](Side side) { return sides[side].profile().events[sides[side].costs.event()].unit; };
   if (unit(kBase) != unit(kCandidate) && unit(kBase) != "count" && unit(kCandidate) != "count") {
     throw input_error(fmt::format("the base counts in {} and the candidate in {}", unit(kBase), unit(kCandidate)),
                       "Measure both in the same way.");
@@ -79,32 +79,22 @@ void add_remainder(Diff& diff) {
   Row row{.name = std::string(analysis::kRemainderName),
           .cost = rest > 0 ? CostPair{0, rest} : CostPair{checked_sub(0, rest), 0},
           .match = Match::kRemainder,
-          .reason = "in the totals, but in no row of one of the files"};
+          .reasons = {{ReasonCode::kInNoRow}}};
   const auto place = diff.view.histogram ? diff.rows.end() : std::ranges::upper_bound(diff.rows, row, comes_before);
   diff.rows.insert(place, std::move(row));
 }
 
-std::string without_numbers(std::string text) {
-  std::erase_if(text, [](char letter) { return letter >= '0' && letter <= '9'; });
-  return text;
-}
-
 void add_warnings(Diff& diff, const Profile& base, const Profile& candidate, const Options& options) {
-  for (const std::string& warning : candidate.warnings) diff.warnings.push_back(warning);
-  for (const std::string& warning : base.warnings) {
-    // Shares of samples never repeat exactly.
-    const auto says_the_same = [&](const std::string& other) {
-      return diff.sampling ? without_numbers(other) == without_numbers(warning) : other == warning;
-    };
-    if (std::ranges::none_of(candidate.warnings, says_the_same)) diff.warnings.push_back("In the base: " + warning);
+  diff.warnings.add_all(candidate.warnings);
+  for (const Warning& warning : base.warnings) {
+    // Shares of samples never repeat exactly, so there the code alone tells whether both sides say the same.
+    const bool is_shared = diff.sampling ? candidate.warnings.has(warning.code) : candidate.warnings.has(warning);
+    if (!is_shared) diff.warnings.add(warning.about("In the base"));
   }
-  std::ranges::copy(differences_in_setting(base, candidate), std::back_inserter(diff.warnings));
-  if (diff.sampling && !options.normalize)
-    std::ranges::copy(differences_in_sampling(base, candidate, diff.event), std::back_inserter(diff.warnings));
-  for (std::string advice :
-       {debug_information_advice(diff, candidate, options.build_command), bulk_copy_advice(diff, candidate)}) {
-    if (!advice.empty()) diff.warnings.push_back(std::move(advice));
-  }
+  diff.warnings.add_all(differences_in_setting(base, candidate));
+  if (diff.sampling && !options.normalize) diff.warnings.add_all(differences_in_sampling(base, candidate, diff.event));
+  diff.warnings.add_all(debug_information_advice(diff, candidate, options.build_command));
+  diff.warnings.add_all(bulk_copy_advice(diff, candidate));
 }
 
 // Without matching, two rows may differ only in what a short name leaves out.
@@ -116,7 +106,7 @@ void spell_out_namesakes(Matching& matching) {
   }
   for (const auto& [name, groups] : by_name) {
     for (const GroupId group : groups.size() > 1 ? std::span(groups) : std::span<const GroupId>()) {
-      const size_t side = matching.shown_side(group);
+      const Side side = matching.shown_side(group);
       const std::string_view symbol = matching.sides[side].symbol(matching.groups[group].units[side]);
       // Demangling drops the hash, which is all that tells such Rust symbols apart.
       matching.groups[group].spelling = names::is_legacy_rust(symbol) ? std::string(symbol) : names::demangle(symbol);
@@ -124,71 +114,85 @@ void spell_out_namesakes(Matching& matching) {
   }
 }
 
-Diff compare_events(const Profile& base, const Profile& candidate, const std::array<std::string, 2>& events,
-                    const Options& options) {
-  const std::string& event = events[kCandidate];
-  auto base_side =
-      std::async(std::launch::async, [&] { return Side(base, base.find_event(events[kBase]), options.raw); });
-  Side candidate_side(candidate, candidate.find_event(event), options.raw);
-  Sides sides{base_side.get(), std::move(candidate_side)};
-  check_comparable(sides);
-  Matching matching = match_functions(sides, options.rules, options.raw);
-  if (options.raw) spell_out_namesakes(matching);
-
-  const profile::Event& measured = candidate.events[candidate.find_event(event)];
-  Diff diff{.event = measured.name,
-            .unit = measured.unit,
-            .total = {sides[kBase].costs.total(), sides[kCandidate].costs.total()},
-            .deltas_only = candidate.traits.deltas_only,
-            .view = options.view};
-  Ledger ledger(matching);
-  if (options.repeats != nullptr) diff.noise = mark_noise(ledger, *options.repeats);
-  if (options.judged != nullptr && options.judged->noise) diff.noise = recall_noise(ledger, *options.judged);
-  const auto sampling = SamplingError::of(ledger, options.pooled_runs, options.judged, options.normalize);
-  if (sampling) {
-    diff.sampling = {.error = options.normalize ? 0 : sampling->error_of(diff.total)};
-    sampling->mark(ledger);
-  }
-  LineMap lines(matching, options.raw, options.finder);
-  if (!options.raw && !diff.deltas_only) {
-    cancel_named_inlining(ledger);
-    cancel_moved_cost(ledger);
-    blame_inlined_functions(ledger, lines);
-    diff.moves = list_moves(ledger);
-    if (sampling) sampling->mark(ledger);
-  }
-
-  if (options.view.by == By::kFunction) diff.rows = rows_by_function(ledger, lines);
-  if (options.view.by == By::kLine) diff.rows = rows_by_line(ledger, lines);
-  add_sample_views(ledger, diff);
-  if (sampling && options.view.by != By::kFunction) sampling->mark(diff.rows);
-  if (options.view.by != By::kFunction && !options.view.histogram) std::ranges::sort(diff.rows, comes_before);
-  if (options.annotate) diff.sources = annotate(ledger, lines, diff.warnings);
-  add_remainder(diff);
-  add_warnings(diff, base, candidate, options);
-  if (options.inspect) options.inspect(ledger, lines, diff);
-  return diff;
+template <class Kind>
+Kind evidence_of_kind(const NoiseEvidence& evidence) {
+  return std::holds_alternative<Kind>(evidence) ? std::get<Kind>(evidence) : Kind{};
 }
 
 }  // namespace
 
-Diff compare_profiles(const Profile& base, const Profile& candidate, const Options& options) {
-  const auto events = common_event(base, candidate, options.event);
-  const CostPair totals{base.totals[base.find_event(events[kBase])],
-                        candidate.totals[candidate.find_event(events[kCandidate])]};
-  if (options.normalize) {
-    if (totals.base <= 0 || totals.candidate <= 0 || candidate.traits.deltas_only) {
+Comparison::Comparison(const Profile& base, const Profile& candidate, Options options)
+    : options_(std::move(options)),
+      sides_(index_sides({&base, &candidate})),
+      matching_(match_functions(sides_, options_.rules, options_.mode)),
+      lines_(matching_, options_.mode, options_.finder) {
+  if (options_.mode == Mode::kRaw) spell_out_namesakes(matching_);
+}
+
+Sides Comparison::index_sides(const BySide<const Profile*>& profiles) {
+  const auto events = common_event(*profiles[kBase], *profiles[kCandidate], options_.event);
+  const auto total = [&](Side side) { return profiles[side]->totals[profiles[side]->find_event(events[side])]; };
+  CostPair wanted = options_.totals.value_or(CostPair{total(kBase), total(kCandidate)});
+  if (options_.normalize) {
+    if (total(kBase) <= 0 || total(kCandidate) <= 0 || profiles[kCandidate]->traits.deltas_only) {
       throw input_error("--normalize compares shares, and a side has no total to take them of", "Leave it out.");
     }
-    Diff diff = compare_events(base, with_total(candidate, events[kCandidate], totals.base), events, options);
-    diff.sampling = {.scale = static_cast<double>(totals.base) / static_cast<double>(totals.candidate)};
-    return diff;
+    wanted = {total(kBase), total(kBase)};
+    scale_ = static_cast<double>(total(kBase)) / static_cast<double>(total(kCandidate));
   }
-  const bool recalled = options.judged != nullptr && options.judged->sampling;
-  const CostPair wanted = recalled ? options.judged->total : options.totals.value_or(totals);
-  if (wanted == totals) return compare_events(base, candidate, events, options);
-  return compare_events(with_total(base, events[kBase], wanted.base),
-                        with_total(candidate, events[kCandidate], wanted.candidate), events, options);
+  const auto index = [&](Side side) {
+    const Profile& profile = on(side, wanted) == total(side)
+                                 ? *profiles[side]
+                                 : scaled_[side].emplace(with_total(*profiles[side], events[side], on(side, wanted)));
+    return IndexedProfile(profile, profile.find_event(events[side]), options_.mode);
+  };
+  auto base = std::async(std::launch::async, index, kBase);
+  IndexedProfile candidate = index(kCandidate);
+  Sides sides{base.get(), std::move(candidate)};
+  check_comparable(sides);
+  return sides;
+}
+
+Diff Comparison::settle(const NoiseEvidence& evidence) {
+  const Profile& candidate = sides_[kCandidate].profile();
+  const profile::Event& measured = candidate.events[sides_[kCandidate].costs.event()];
+  const analysis::View& view = options_.view;
+  Diff diff{.event = measured.name,
+            .unit = measured.unit,
+            .total = {sides_[kBase].costs.total(), sides_[kCandidate].costs.total()},
+            .deltas_only = candidate.traits.deltas_only,
+            .view = view};
+
+  Ledger& ledger = ledger_.emplace(matching_);
+  const Diff* earlier = evidence_of_kind<EarlierDiff>(evidence).diff;
+  if (const Repeats* runs = evidence_of_kind<ReseededRuns>(evidence).runs) diff.noise = mark_noise(ledger, *runs);
+  if (earlier != nullptr && earlier->noise) diff.noise = recall_noise(ledger, *earlier);
+  const auto sampling = SamplingError::of(ledger, evidence_of_kind<PooledRuns>(evidence).runs, earlier,
+                                          scale_ ? Totals::kMadeEqual : Totals::kAsMeasured);
+  if (sampling) sampling->mark(ledger);
+  if (sampling || scale_) diff.sampling = {scale_ ? 0 : sampling->error_of(diff.total), scale_};
+  if (options_.mode != Mode::kRaw && !diff.deltas_only) {
+    cancel_named_inlining(ledger);
+    cancel_moved_cost(ledger);
+    blame_inlined_functions(ledger, lines_);
+    diff.moves = list_moves(ledger);
+    if (sampling) sampling->mark(ledger);
+  }
+
+  if (view.by == By::kFunction) diff.rows = rows_by_function(ledger, lines_);
+  if (view.by == By::kLine) diff.rows = rows_by_line(ledger, lines_);
+  add_sample_views(ledger, diff);
+  if (sampling && view.by != By::kFunction) sampling->mark(diff.rows);
+  if (view.by != By::kFunction && !view.histogram) std::ranges::sort(diff.rows, comes_before);
+  if (options_.annotate) diff.sources = annotate(ledger, lines_, diff.warnings);
+  add_remainder(diff);
+  add_warnings(diff, sides_[kBase].profile(), candidate, options_);
+  return diff;
+}
+
+Diff compare_profiles(const Profile& base, const Profile& candidate, const Options& options,
+                      const NoiseEvidence& evidence) {
+  return Comparison(base, candidate, options).settle(evidence);
 }
 
 std::pair<Profile, Profile> split_deltas(const Profile& deltas) {
@@ -196,7 +200,7 @@ std::pair<Profile, Profile> split_deltas(const Profile& deltas) {
     profile::Builder builder;
     builder.traits() = deltas.traits;
     builder.traits().shape = profile::Shape::kFlat;
-    for (const std::string& warning : deltas.warnings) builder.warn(warning);
+    builder.warn(deltas.warnings);
     for (const profile::EventId event : deltas.events.ids()) {
       builder.event(deltas.events[event].name, deltas.events[event].unit);
       const analysis::Costs costs(deltas, event);

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "base/enum_names.h"
 #include "base/error.h"
 #include "diff/lines/source_text.h"
 #include "profile/metadata.h"
@@ -27,7 +28,7 @@ std::vector<std::string> rows_of(const Diff& diff) {
   for (const Row& row : diff.rows) {
     const bool renamed = !row.base_name.empty() && row.base_name != row.name;
     rows.push_back(fmt::format("{}{} {} {}", renamed ? row.base_name + " = " : "", row.name, row.cost.delta(),
-                               name_of(row.match)));
+                               enum_name(row.match)));
   }
   return rows;
 }
@@ -40,7 +41,7 @@ TEST(Matching, VersionStampsAreNormalizedAway) {
   const Stacks base{"main;lib_0_17_0_foo 500"};
   const Stacks candidate{"main;lib_0_18_0_foo 900"};
   EXPECT_THAT(rows_of(base, candidate), ElementsAre("lib_0_17_0_foo = lib_0_18_0_foo 400 normalized"));
-  EXPECT_THAT(rows_of(base, candidate, {.raw = true}),
+  EXPECT_THAT(rows_of(base, candidate, {.mode = diff::Mode::kRaw}),
               ElementsAre("lib_0_18_0_foo 900 added", "lib_0_17_0_foo -500 removed"));
 }
 
@@ -117,7 +118,7 @@ Diff with_repeats(std::initializer_list<std::array<int, 4>> runs) {
     repeats.runs[kCandidate].emplace_back(make(run[2], run[3]), profile::EventId(0));
   }
   const auto& first = *runs.begin();
-  return compare_profiles(make(first[0], first[1]), make(first[2], first[3]), {.repeats = &repeats});
+  return compare_profiles(make(first[0], first[1]), make(first[2], first[3]), {}, ReseededRuns{&repeats});
 }
 
 TEST(Noise, IsKeptOutOfTheSteadyChange) {
@@ -141,14 +142,14 @@ TEST(Caveats, WarnOfAnotherCpuOrLibc) {
     builder.set_metadata(profile::metadata::kCpu, cpu);
     return std::move(builder).finish();
   };
-  EXPECT_THAT(compare_profiles(make("A", "01"), make("B", "02"), {}).warnings,
+  EXPECT_THAT(compare_profiles(make("A", "01"), make("B", "02"), {}).warnings.texts(),
               ElementsAre(HasSubstr("CPUs"), HasSubstr("libc.so")));
-  EXPECT_THAT(compare_profiles(make("A", "01"), make("A", "01"), {}).warnings, IsEmpty());
+  EXPECT_THAT(compare_profiles(make("A", "01"), make("A", "01"), {}).warnings.texts(), IsEmpty());
 }
 
 TEST(Alignment, PairsEditedLinesAndSkipsInsertedOnes) {
   const Alignment alignment(hash_lines("a\nb\nc\nd\n"), hash_lines("new\n  a\r\n// Why.\nB\nc\n"),
-                            [](size_t side, uint32_t line) { return side == kBase || line != 3; });
+                            [](Side side, uint32_t line) { return side == kBase || line != 3; });
   EXPECT_EQ(alignment.counterpart(kBase, 1), 2);
   EXPECT_FALSE(alignment.is_edited(kBase, 1));
   EXPECT_EQ(alignment.counterpart(kBase, 2), 4);
@@ -176,7 +177,7 @@ Profile random_profile() {
 Options random_options() {
   using By = analysis::View::By;
   return {.view = {.by = *rc::gen::element(By::kFunction, By::kLine, By::kObject, By::kStack)},
-          .raw = *rc::gen::arbitrary<bool>()};
+          .mode = *rc::gen::element(Mode::kMatched, Mode::kRaw)};
 }
 
 RC_GTEST_PROP(DiffProperty, RowsSumToTheTotalWithNoRemainder, ()) {

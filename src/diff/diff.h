@@ -6,8 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/describe/enum.hpp>
 #include "analysis/tree.h"
 #include "analysis/view.h"
+#include "base/warning.h"
+#include "diff/reason.h"
 
 namespace whyslow::diff {
 
@@ -15,8 +18,7 @@ using analysis::CostPair;
 // One function, as both sides have it. It means something only within the comparison that made it.
 using GroupId = Id<struct GroupTag>;
 
-enum class Match { kSame, kNormalized, kRenamed, kInlined, kAdded, kRemoved, kNoise, kRemainder };
-std::string_view name_of(Match match);
+BOOST_DEFINE_ENUM_CLASS(Match, kSame, kNormalized, kRenamed, kInlined, kAdded, kRemoved, kNoise, kRemainder)
 
 // In all of these, strings are empty and lines 0 where unknown.
 struct Caller {
@@ -44,7 +46,7 @@ struct Row {
   uint32_t line = 0;  // The one that changed most, as the candidate numbers it.
   CostPair cost;
   Match match = Match::kSame;
-  std::string reason;
+  Reasons reasons;
   bool touched = false;    // The change edited this line, or a line of this function.
   bool base_only = false;  // The line is gone, and has the base's number.
   int64_t spread = 0;      // Between runs of one binary.
@@ -111,7 +113,7 @@ struct Diff {
   std::optional<Noise> noise;
   std::optional<Sampling> sampling;
   std::vector<AnnotatedFile> sources;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 // Relative to the base. Unset from 0 to anything else.

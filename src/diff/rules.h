@@ -5,6 +5,9 @@
 
 namespace whyslow::diff {
 
+// kRaw pairs only equal symbols, and cancels nothing.
+enum class Mode { kMatched, kRaw };
+
 struct RenameRule {
   std::string from;  // A regular expression (RE2), found anywhere in a short name.
   std::string to;    // May hold \1.

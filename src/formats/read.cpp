@@ -75,12 +75,12 @@ Contents read_stream(sys::ByteStream packed, const ReadOptions& options) {
     }
   }
   // Many a table has the form of folded stacks, and the other way round.
-  if (auto results = read_results_if_any(text, false)) return std::move(*results);
+  if (auto results = read_results_if_any(text, Sniffing::kStrict)) return std::move(*results);
   if (const auto start = sniff_folded(text.head())) {
     text.start_at(*start);
     return named(read_folded(text), "folded");
   }
-  if (auto results = read_results_if_any(text, true)) return std::move(*results);
+  if (auto results = read_results_if_any(text, Sniffing::kLenient)) return std::move(*results);
   throw unknown_text(text);
 }
 

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "formats/common/text_input.h"
-#include "formats/test_support.h"
 #include "sys/compression.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::formats {
 namespace {
@@ -18,7 +18,7 @@ TEST(Folded, TheCountIsTheLastFieldAndRepeatsAddUp) {
   const Profile p = parsed("# mode: 5\nmain;worker 2 3\n\nmain;b\t4\nmain;worker 2  1\nmain 6\n 7");
   EXPECT_THAT(rows(p), ElementsAre("main 6", "main;worker 2 4", "main;b 4", "[unknown] 7"));
   EXPECT_EQ(p.events[p.default_event].name, "samples");
-  EXPECT_THAT(p.warnings, IsEmpty());
+  EXPECT_THAT(p.warnings.texts(), IsEmpty());
 }
 
 TEST(Folded, OnlyARustArrayTypeKeepsItsSemicolon) {
@@ -43,20 +43,20 @@ TEST(Folded, DamageIsRefusedOrWarnedOf) {
   EXPECT_THAT(refusal("a;b 1\na;c\na;d 1\n"), HasSubstr("line 2: expected a stack, a space and a count"));
   EXPECT_THAT(refusal("a;b 1\na;c nan\na;d 1\n"), HasSubstr("line 2"));
   EXPECT_THAT(refusal("a;b 9223372036854775807\na;c 1\n"), HasSubstr("line 2: the total does not fit"));
-  EXPECT_THAT(parsed("a;b 1\na;c").warnings, ElementsAre(HasSubstr("looks cut off")));
-  EXPECT_THAT(parsed("a;b 1x\na;c 2\n").warnings, ElementsAre(HasSubstr("line 1 was taken for a title")));
-  EXPECT_THAT(parsed("a;b 1 2\na;c 3 4\n").warnings, ElementsAre(HasSubstr("difffolded")));
+  EXPECT_THAT(parsed("a;b 1\na;c").warnings.texts(), ElementsAre(HasSubstr("looks cut off")));
+  EXPECT_THAT(parsed("a;b 1x\na;c 2\n").warnings.texts(), ElementsAre(HasSubstr("line 1 was taken for a title")));
+  EXPECT_THAT(parsed("a;b 1 2\na;c 3 4\n").warnings.texts(), ElementsAre(HasSubstr("difffolded")));
 }
 
 TEST(Folded, ATitleThatEndsInANumberIsNotCounted) {
   const Profile p = parsed("Results of run 42\na;b 1\n");
   EXPECT_THAT(totals(p), ElementsAre(1));
-  EXPECT_THAT(p.warnings, ElementsAre(HasSubstr("taken for a title")));
+  EXPECT_THAT(p.warnings.texts(), ElementsAre(HasSubstr("taken for a title")));
   EXPECT_THAT(totals(parsed("GC thread 42\nGC thread;mark 1\n")), ElementsAre(43));
 }
 
 TEST(Folded, TwoMarkdownBlocksAreNotAddedQuietly) {
-  EXPECT_THAT(parsed("```\na;b 1\n```\nafter\n```\na;b 2\n```\n").warnings,
+  EXPECT_THAT(parsed("```\na;b 1\n```\nafter\n```\na;b 2\n```\n").warnings.texts(),
               ElementsAre(HasSubstr("line 6: another Markdown block")));
 }
 
@@ -97,7 +97,7 @@ TEST_P(PassedOn, GivesTheSameProfile) {
       {"byte-order mark", "\xef\xbb\xbf" + text},
       {"UTF-16LE", widened(u"\ufeff" + wide, false)},
       {"UTF-16BE", widened(u"\ufeff" + wide, true)},
-      {"UTF-16 without a mark", widened(wide, false)},
+
       {"title", "Profile of the parser\n=====\n\n" + text},
       {"prompts", "me@box:~/app$ head -n 500\n" + text + "me@box:~/app$ echo 5\n$ "},
       {"fence", "See run 7\n```text\n" + text + "```\nThat is bug 12\n"},

@@ -5,10 +5,10 @@
 #include <rapidcheck/gtest.h>
 
 #include "formats/firefox/firefox.h"
-#include "formats/test_support.h"
 #include "formats/valgrind/piece_rows.h"
 #include "profile/merge.h"
 #include "sys/compression.h"
+#include "tests/support/formats.h"
 #include "tests/support/profiles.h"
 
 namespace whyslow::formats {

@@ -89,7 +89,7 @@ class Copy {
     const Git git = in(origin_.work_tree, index);
     git.run({"add", "--update"});
     std::string paths;
-    for (const std::string& path : untracked_sources(git, origin_.work_tree, options.skip_build_output))
+    for (const std::string& path : untracked_sources(git, origin_.work_tree, options.build_output))
       paths += path + '\0';
     git.run({"update-index", "--add", "--remove", "-z", "--stdin"}, paths);
     return std::string(trim(git.run({"write-tree"})));

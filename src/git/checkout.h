@@ -4,12 +4,12 @@
 #include <string>
 
 #include "git/repository.h"
+#include "git/untracked.h"
 
 namespace whyslow::git {
 
 struct CheckoutOptions {
-  // Untracked programs and build folders stay behind. A build would take them for up to date.
-  bool skip_build_output = true;
+  BuildOutput build_output = BuildOutput::kLeftBehind;
   sys::Path mirrors;  // Where submodules that the user's repository lacks are fetched to.
 };
 

@@ -51,7 +51,7 @@ Revision Repository::resolve(const std::string& name) const {
 
 std::vector<std::string> Repository::default_branch_names(const std::string& configured) const {
   if (!configured.empty()) return {configured};
-  if (std::string target = sys::environment_variable("GITHUB_BASE_REF"); !target.empty()) return {target};
+
   std::vector<std::string> names{"main", "master", "trunk", "develop"};
   // A clone of a local repository takes whichever branch was checked out there as the remote's default.
   constexpr std::string_view kRemote = "refs/remotes/origin/";

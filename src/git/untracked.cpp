@@ -25,7 +25,8 @@ bool marks_build_folder(std::string_view name) {
 
 }  // namespace
 
-std::vector<std::string> untracked_sources(const Git& git, const sys::Path& work_tree, bool skip_build_output) {
+std::vector<std::string> untracked_sources(const Git& git, const sys::Path& work_tree, BuildOutput build_output) {
+  const bool skip_build_output = build_output == BuildOutput::kLeftBehind;
   std::vector<std::string> paths = git.list({"ls-files", "-z", "--others", "--exclude-standard"});
   std::set<std::string> build_folders;
   for (const std::string& path : paths) {

@@ -7,7 +7,6 @@
 #include <array>
 #include <memory>
 
-#include "base/letter_case.h"
 #include "base/text.h"
 #include "sys/interrupt.h"
 

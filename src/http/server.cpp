@@ -14,7 +14,6 @@
 
 #include "base/encodings.h"
 #include "base/error.h"
-#include "base/letter_case.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "http/listen.h"

@@ -101,14 +101,14 @@ FootprintDiff compare_footprints(const Footprint& base, const Footprint& candida
   diff.same_work = same(&Footprint::Object::data) && !base.scope && !candidate.scope &&
                    own_work(base, candidate) == own_work(candidate, base);
 
-  const std::array sides{&base, &candidate};
-  const std::array tallies{Tally(base), Tally(candidate)};
+  const BySide sides{&base, &candidate};
+  const BySide tallies{Tally(base), Tally(candidate)};
   double changed = 2 * std::abs(static_cast<double>(candidate.generated - base.generated));
   double moved = 0;
-  for (const size_t side : {0, 1}) {
+  for (const Side side : kBothSides) {
     for (const Footprint::Object& object : sides[side]->objects) {
       for (const Footprint::Piece& piece : object.pieces) {
-        const PieceChange change = change_in(piece, tallies[side], tallies[1 - side]);
+        const PieceChange change = change_in(piece, tallies[side], tallies[other(side)]);
         changed += change.changed;
         if (change.changed > kMostChangeInUntouchedCode * change.all || change.moved < change.all / 10) continue;
         moved += change.all;
@@ -116,7 +116,7 @@ FootprintDiff compare_footprints(const Footprint& base, const Footprint& candida
       }
     }
   }
-  const double total = std::max(tallies[0].total + tallies[1].total, 1.0);
+  const double total = std::max(tallies[kBase].total + tallies[kCandidate].total, 1.0);
   diff.changed_share = changed / total;
   diff.moved_share = moved / total;
   return diff;

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "base/side.h"
 #include "symbols/unwind_entries.h"
 
 namespace whyslow::measure {
@@ -71,11 +72,11 @@ struct Footprint {
 };
 
 struct FootprintDiff {
-  bool identical = false;           // The very same files ran, on the very same inputs.
-  bool same_work = false;           // The same instructions ran as often, on the same data and inputs.
-  double changed_share = 1;         // Of all instructions: those that the other side did not run.
-  double moved_share = 0;           // Of all instructions: those in `moved`.
-  std::array<CodeRanges, 2> moved;  // For the base and the candidate: functions that differ in their address alone.
+  bool identical = false;    // The very same files ran, on the very same inputs.
+  bool same_work = false;    // The same instructions ran as often, on the same data and inputs.
+  double changed_share = 1;  // Of all instructions: those that the other side did not run.
+  double moved_share = 0;    // Of all instructions: those in `moved`.
+  BySide<CodeRanges> moved;  // Functions that differ in their address alone.
 };
 
 FootprintDiff compare_footprints(const Footprint& base, const Footprint& candidate);

@@ -186,12 +186,6 @@ void Builder::add_moment(const Moment& moment) {
   indexes_->moments_before_thinning = std::max(kMostMoments, 2 * timeline.moments.size());
 }
 
-void Builder::warn(std::string warning) {
-  if (std::ranges::find(profile_.warnings, warning) == profile_.warnings.end()) {
-    profile_.warnings.push_back(std::move(warning));
-  }
-}
-
 Profile Builder::finish() && {
   indexes_.reset();
   sort_by_time(profile_.timeline);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/warning.h"
 #include "profile/profile.h"
 
 namespace whyslow::profile {
@@ -51,7 +52,8 @@ class Builder {
   void set_default_event(EventId event) { profile_.default_event = event; }
   void set_metadata(const std::string& key, std::string value) { profile_.metadata[key] = std::move(value); }
   // A repeated warning is kept once.
-  void warn(std::string warning);
+  void warn(WarningCode code, std::string text) { profile_.warnings.add(code, std::move(text)); }
+  void warn(const Warnings& warnings) { profile_.warnings.add_all(warnings); }
 
   // What has been added so far, with running totals.
   const Profile& peek() const { return profile_; }

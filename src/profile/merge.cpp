@@ -27,7 +27,7 @@ class ProfileCopier {
     copy_code();
     copy_costs();
     copy_timeline();
-    for (const std::string& warning : from_.warnings) to_.warn(warning);
+    to_.warn(from_.warnings);
   }
 
  private:

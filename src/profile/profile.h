@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/id.h"
+#include "base/warning.h"
 #include "profile/string_table.h"
 
 namespace whyslow::profile {
@@ -162,7 +163,7 @@ struct Profile {
   // A hash of each line of the source files that were at hand; see diff/lines/source_text.h.
   std::map<StringId, std::vector<uint32_t>> source_hashes;
   std::map<std::string, std::string, std::less<>> metadata;  // See metadata.h.
-  std::vector<std::string> warnings;
+  Warnings warnings;
 
   // `Ir` and `instructions` find each other.
   EventId find_event(std::string_view name) const;

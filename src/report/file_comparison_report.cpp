@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "base/encodings.h"
 #include "base/numbers.h"
@@ -131,7 +132,8 @@ std::string render_json(const FileComparison& comparison) {
                {"base_total", exact_if_whole(base_total)},
                {"candidate_total", exact_if_whole(candidate_total)},
                {"delta", exact_if_whole(candidate_total - base_total)},
-               {"warnings", comparison.warnings},
+               {"warnings", comparison.warnings.texts()},
+               {"warning_codes", comparison.warnings.code_names()},
                {"rows", std::move(rows)}});
 }
 
@@ -151,8 +153,8 @@ std::string render_markdown(const FileComparison& comparison, const MarkdownOpti
     }
     if (shown < rows.size()) page += "\n" + more_benchmarks(rows.size() - shown) + ".\n";
     constexpr size_t kMostWarnings = 10;
-    for (size_t i = 0; i < std::min({comparison.warnings.size(), kMostWarnings, shown}); ++i)
-      page += "\n> " + md::text(comparison.warnings[i]) + "\n";
+    for (const Warning& warning : comparison.warnings | std::views::take(std::min(kMostWarnings, shown)))
+      page += "\n> " + md::text(warning.text) + "\n";
     return page;
   });
 }
@@ -170,7 +172,7 @@ std::string render_html(const FileComparison& comparison) {
     body += table_row(compared_cells(*row, comparison.unit), "td", compared_tone(*row));
   }
   body += "</table>\n";
-  for (const std::string& warning : comparison.warnings) body += "<p>" + html_escaped(warning) + "</p>\n";
+  for (const std::string& warning : comparison.warnings.texts()) body += "<p>" + html_escaped(warning) + "</p>\n";
   constexpr std::string_view kStyle =
       ":root{color-scheme:light dark;font:15px system-ui,sans-serif}body{margin:2em}h1{font-size:1.2em}"
       "table{border-collapse:collapse;font-variant-numeric:tabular-nums}"

@@ -34,8 +34,8 @@ std::string choose_event(const ResultFile& base, const ResultFile& candidate, co
     std::erase_if(common, [&before](const std::string& event) { return std::ranges::count(before, event) == 0; });
   if (common.empty() && wanted.empty() && before.size() == 1 && after.size() == 1 && base.format == "csv" &&
       candidate.format == "csv" && base.measurements[0].unit == candidate.measurements[0].unit) {
-    comparison.warnings.push_back(
-        fmt::format("The base's column is {}, and the candidate's is {}.", before[0], after[0]));
+    comparison.warnings.add(WarningCode::kAmbiguousInput,
+                            fmt::format("The base's column is {}, and the candidate's is {}.", before[0], after[0]));
     comparison.event = after[0];
     return before[0];
   }
@@ -56,21 +56,23 @@ std::string choose_event(const ResultFile& base, const ResultFile& candidate, co
   return comparison.event;
 }
 
-void warn_of_differences(const ResultFile& base, const ResultFile& candidate, std::vector<std::string>& warnings) {
+void warn_of_differences(const ResultFile& base, const ResultFile& candidate, Warnings& warnings) {
   if (base.format != candidate.format) {
-    warnings.push_back(fmt::format("The base is from {} and the candidate from {}, which measure differently.",
-                                   base.format, candidate.format));
+    warnings.add(WarningCode::kMeasuredDifferently,
+                 fmt::format("The base is from {} and the candidate from {}, which measure differently.", base.format,
+                             candidate.format));
   }
   for (const auto& [key, value] : base.machine) {
     const auto other = candidate.machine.find(key);
     if (other == candidate.machine.end() || other->second == value) continue;
-    warnings.push_back(
+    warnings.add(
+        WarningCode::kMeasuredDifferently,
         fmt::format("The runs differ in {} ({} and {}), which may explain a change.", key, value, other->second));
   }
   for (const auto& [benchmark, cause] : base.failures)
-    warnings.push_back(fmt::format("{} failed in the base: {}", benchmark, cause));
+    warnings.add(WarningCode::kBenchmarkFailed, fmt::format("{} failed in the base: {}", benchmark, cause));
   for (const auto& [benchmark, cause] : candidate.failures) {
-    warnings.push_back(fmt::format("{} failed in the candidate: {}", benchmark, cause));
+    warnings.add(WarningCode::kBenchmarkFailed, fmt::format("{} failed in the candidate: {}", benchmark, cause));
   }
 }
 
@@ -91,7 +93,7 @@ bool ComparedBenchmark::grew_by_more_than(double fraction) const {
 
 FileComparison compare_files(const ResultFile& base, const ResultFile& candidate, const std::string& event) {
   FileComparison comparison{.warnings = base.warnings};
-  std::ranges::copy(candidate.warnings, std::back_inserter(comparison.warnings));
+  comparison.warnings.add_all(candidate.warnings);
   const std::string base_event = choose_event(base, candidate, event, comparison);
   warn_of_differences(base, candidate, comparison.warnings);
 

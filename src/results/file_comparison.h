@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/warning.h"
 #include "formats/benchfiles/result_file.h"
 
 namespace whyslow::results {
@@ -30,7 +31,7 @@ struct FileComparison {
   std::string unit;
   std::vector<std::string> other_events;  // That both files have.
   std::vector<ComparedBenchmark> rows;    // By the size of the delta, largest first.
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 // An empty `event` is the first that both have.

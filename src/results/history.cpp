@@ -23,6 +23,11 @@ std::string Machine::description() const {
   return join(parts, "; ");
 }
 
+std::string Machine::engine() const {
+  const auto identity = facts.find("engine");
+  return identity == facts.end() ? "" : identity->second.substr(0, identity->second.find(' '));
+}
+
 std::string Machine::differences_from(const Machine& other) const {
   std::map<std::string, std::string> names = facts;
   names.insert(other.facts.begin(), other.facts.end());
@@ -44,10 +49,6 @@ std::optional<double> relative_change(double before, double after) {
 std::optional<double> ChangePoint::change() const { return relative_change(before, after); }
 
 int64_t ChangePoint::untracked() const { return std::max<int64_t>(commit->place - previous->place - 1, 0); }
-
-std::string_view name_of(RunState state) {
-  return state == RunState::kMeasured ? "measured" : state == RunState::kFailed ? "failed" : "unbuildable";
-}
 
 RunState TrackedRun::state() const {
   if (failures.empty()) return RunState::kMeasured;

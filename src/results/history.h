@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/warning.h"
 #include "results/results.h"
 
 // What `track` stores, and what `history` and `bisect` make of it.
@@ -30,6 +31,8 @@ struct Machine {
   bool operator==(const Machine&) const = default;
   std::string id() const;  // Eight hex digits.
   std::string description() const;
+  // The name of what measured: an engine, another tool, or kNoEngine.
+  std::string engine() const;
   // "cc: 12.2.0, not 13.1.0", for each fact that the other has otherwise.
   std::string differences_from(const Machine& other) const;
 };
@@ -42,7 +45,7 @@ struct Metric {
 
   auto operator<=>(const Metric&) const = default;
   // Whether it comes from timed runs, and so varies with the machine's state.
-  bool is_timed() const { return unit == "nanoseconds" || event == kMaxRss; }
+  bool is_timed() const { return unit == "nanoseconds" || event == profile::events::kMaxRss; }
   std::string title() const { return title_of(benchmark, role); }
 };
 
@@ -98,8 +101,8 @@ struct BenchmarkFailure {
 };
 
 // How measuring a commit went.
-enum class RunState { kMeasured, kFailed, kUnbuildable };
-std::string_view name_of(RunState state);
+BOOST_DEFINE_ENUM_CLASS(RunState, kMeasured, kFailed, kUnbuildable)
+inline std::string_view name_of(RunState state) { return enum_name(state); }
 
 struct TrackedRun {
   CommitRef commit;
@@ -114,7 +117,7 @@ struct TrackedRun {
 struct History {
   std::vector<Trend> trends;
   std::vector<TrackedRun> failures;  // Newest first.
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 // What one `track` did.
@@ -123,13 +126,13 @@ struct Tracking {
     TrackedRun run;
     size_t values = 0;
     bool already_stored = false;
-    std::vector<std::string> warnings;
+    Warnings warnings;
   };
   std::string database;
   Machine machine;
   std::vector<Entry> commits;
   std::vector<std::pair<CommitRef, Failure>> skipped;  // The suite could not start, and nothing was stored.
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 struct Bisection {
@@ -147,7 +150,7 @@ struct Bisection {
   size_t candidates = 0;
   size_t measured = 0;
   size_t reused = 0;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 std::optional<double> relative_change(double before, double after);

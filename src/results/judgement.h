@@ -15,6 +15,9 @@ BOOST_DEFINE_ENUM_CLASS(Verdict, kUnchanged, kImproved, kRegressed, kInconclusiv
 inline std::string_view name_of(Verdict verdict) { return enum_name(verdict); }
 constexpr bool is_change(Verdict verdict) { return verdict == Verdict::kRegressed || verdict == Verdict::kImproved; }
 
+// Whether a maintainer has accepted the regressions of a report.
+enum class Acceptance { kNone, kAccepted };
+
 // Which rule gave the verdict. docs/verdict.md has them in order.
 BOOST_DEFINE_ENUM_CLASS(Reason, kNotCompared, kWrittenLimit, kMemory, kTime, kCounts, kIdentical, kPlacement, kPeer,
                         kWithinLimits, kUnsteadyCounts, kUnclearTime, kUnclearPlacement)

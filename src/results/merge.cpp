@@ -100,16 +100,14 @@ Results merge(std::vector<Part> parts) {
                  .shard = first.shard,
                  .suite = first.suite,
                  .rules = first.rules};
-  std::set<std::string> warned;
+
   for (Part& part : parts) {
     merged.seconds = std::max(merged.seconds, part.results.seconds);
     merged.strict |= part.results.strict;
     if (merged.engine == kNoEngine) merged.engine = part.results.engine;
     std::ranges::move(part.results.results, std::back_inserter(merged.results));
     std::ranges::move(part.results.benchmarks, std::back_inserter(merged.benchmarks));
-    for (const std::string& warning : part.results.warnings) {
-      if (warned.insert(warning).second) merged.warnings.push_back(warning);
-    }
+    merged.warnings.add_all(part.results.warnings);
   }
   if (merged.shard) fail_what_is_missing(parts, merged);
   restore_suite_order(merged);

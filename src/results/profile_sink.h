@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/warning.h"
+#include "diff/detail/detail.h"
 #include "formats/firefox/firefox.h"
 #include "profile/profile.h"
+#include "results/results.h"
 
 namespace whyslow::results {
 
@@ -19,7 +23,9 @@ class ProfileSink {
                                   const profile::Profile& profile) const = 0;
   // What had to be thinned is added to the warnings.
   virtual std::string add_firefox_profile(std::string_view benchmark, std::span<const formats::Track> tracks,
-                                          std::vector<std::string>& warnings) const = 0;
+                                          Warnings& warnings) const = 0;
+  // `make` is called only if a page is to show that result.
+  virtual void add_detail(const Result& result, const std::function<diff::Detail()>& make) const = 0;
 };
 
 }  // namespace whyslow::results

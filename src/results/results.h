@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/side.h"
+#include "base/warning.h"
 #include "diff/diff.h"
 #include "diff/rules.h"
 #include "results/judgement.h"
@@ -55,7 +57,9 @@ struct Result {
   bool supporting = false;  // Nobody asked for this event: it was measured for the verdict's sake.
 
   std::string title() const { return title_of(benchmark, role); }
+  std::string& profile_of(Side side) { return side == kBase ? base_profile : candidate_profile; }
   std::optional<double> change() const;
+  bool is_zero() const { return base.value_or(0) == 0 && candidate.value_or(0) == 0; }
 };
 
 // What one side was made from.
@@ -75,7 +79,7 @@ struct Results {
   double seconds = 0;
   std::vector<Judgement> benchmarks;  // One for each benchmark and role.
   std::vector<Result> results;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   bool strict = false;  // Any inconclusive event that was asked for counts as not measured.
   std::optional<Shard> shard;
   std::vector<std::string> suite;  // For a shard: the benchmarks of all shards, in order.

@@ -10,13 +10,6 @@
 
 namespace whyslow::results {
 
-// The events of `--measure time`. Scripts and stored files depend on these spellings.
-using profile::events::kTime;
-inline constexpr std::string_view kCpuTime = "cpu_time";
-inline constexpr std::string_view kMaxRss = "max_rss";
-inline constexpr std::string_view kPageFaults = "page_faults";
-inline constexpr std::string_view kWaiting = "waiting";  // Wall time in which it neither ran nor was ready to.
-
 // The samples behind a result that was measured natively.
 struct Timing {
   std::vector<double> base;  // Empty, or one for each of the candidate's: they are pairs.

@@ -40,53 +40,55 @@ bool has_fixed_address(const config::Benchmark& benchmark) {
 enum class Footprints { kNotWanted, kWanted };
 
 // One run, in which every role that counts anything is counted.
-Counted count_once(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir, RecordContext context,
-                   Footprints footprints) {
+Counted count_once(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
+                   const ProcessRunner& processes, RecordContext context, Footprints footprints) {
   const sys::TemporaryFolder logs;
   const Harness* harness = harness_for(benchmark.harness);
   Counted counted;
-  counted.warnings = run_once({benchmark, work_dir, logs.path(), kCountingPolls}, [&](const RoleCommand& launch) {
-    if (!launch.role.settings.counts()) return run_unmeasured(launch);
-    config::Role role = launch.role;
-    sys::Command command = launch.command;
-    if (harness != nullptr) {
-      harness->prepare_count(role, *benchmark.case_name);
-      command.argv = sys::command_words(role.run);
-    }
-    // With one seed, the two ends would draw the same keys and nonces.
-    constexpr uint64_t kServerSeeds = 1'000'000;
-    if (role.name == "server") role.settings.seed = role.settings.seed.value_or(1) + kServerSeeds;
-    RecordContext own = context;
-    own.log = launch.log;
-    own.attend = launch.attend;
-    if (footprints == Footprints::kWanted) own.footprint = &counted.footprints[role.name];
-    try {
-      profile::Profile profile = record(command, role.settings, own);
-      counted.profiles.emplace(role.name, std::move(profile));
-    } catch (const Error&) {
-      if (harness != nullptr) harness->check_log(launch.log);
-      throw;
-    }
-    if (harness != nullptr) harness->check_log(launch.log);
-  });
+  counted.warnings =
+      run_once({benchmark, work_dir, logs.path(), kCountingPolls, processes}, [&](const RoleCommand& launch) {
+        if (!launch.role.settings.counts()) return run_unmeasured(launch);
+        config::Role role = launch.role;
+        sys::Command command = launch.command;
+        if (harness != nullptr) {
+          harness->prepare_count(role, *benchmark.case_name);
+          command.argv = sys::command_words(role.run);
+        }
+        // With one seed, the two ends would draw the same keys and nonces.
+        constexpr uint64_t kServerSeeds = 1'000'000;
+        if (role.name == "server") role.settings.seed = role.settings.seed.value_or(1) + kServerSeeds;
+        RecordContext own = context;
+        own.log = launch.log;
+        own.attend = launch.attend;
+        if (footprints == Footprints::kWanted) own.footprint = &counted.footprints[role.name];
+        try {
+          profile::Profile profile = record(command, role.settings, own);
+          counted.profiles.emplace(role.name, std::move(profile));
+        } catch (const Error&) {
+          if (harness != nullptr) harness->check_log(launch.log);
+          throw;
+        }
+        if (harness != nullptr) harness->check_log(launch.log);
+      });
   return counted;
 }
 
 // A harness's case is scoped by its timer, or failing that by the nearest function around the timed code.
-Counted count_in_scope(config::Benchmark benchmark, const checkout::WorkDir& work_dir, RecordContext context,
-                       Footprints footprints = Footprints::kNotWanted) {
+Counted count_in_scope(config::Benchmark benchmark, const checkout::WorkDir& work_dir, const ProcessRunner& processes,
+                       RecordContext context, Footprints footprints = Footprints::kNotWanted) {
   const Harness* harness = harness_for(benchmark.harness);
   config::Settings& settings = benchmark.roles[0].settings;
   if (harness == nullptr || settings.region || settings.markers.value_or(false))
-    return count_once(benchmark, work_dir, context, footprints);
+    return count_once(benchmark, work_dir, processes, context, footprints);
+  const measure::Engine& engine =
+      settings.has(config::Measure::kCache) ? context.engine->cache_simulator() : *context.engine;
   std::vector<std::string> regions = harness->regions(*benchmark.case_name);
-  if (context.engine == measure::Engine::kWhyslow && !settings.has(config::Measure::kCache))
-    regions.insert(regions.begin(), "");
+  if (engine.capabilities().harness_timer) regions.insert(regions.begin(), "");
   for (const std::string& region : regions) {
     settings.region = region;
     context.timer = region.empty() ? std::optional(harness->timer()) : std::nullopt;
     try {
-      Counted counted = count_once(benchmark, work_dir, context, footprints);
+      Counted counted = count_once(benchmark, work_dir, processes, context, footprints);
       counted.region = region;
       return counted;
     } catch (const Error& error) {
@@ -97,43 +99,27 @@ Counted count_in_scope(config::Benchmark benchmark, const checkout::WorkDir& wor
                           "Keep the program's symbols, or name the function to count with `region`.");
 }
 
-// Takes the cache measure out of the benchmark, and returns one that has that alone.
-config::Benchmark split_off_cache(config::Benchmark& benchmark) {
-  config::Benchmark cache = benchmark;
-  for (size_t i = 0; i < benchmark.roles.size(); ++i) {
-    config::Settings& own = cache.roles[i].settings;
-    std::erase_if(*own.measures, [](config::Measure measure) { return measure != config::Measure::kCache; });
-    own.probes.clear();
-    benchmark.roles[i].settings.measures->erase(config::Measure::kCache);
-  }
-  return cache;
-}
-
-Counted count_all_measures(config::Benchmark benchmark, const checkout::WorkDir& work_dir, const RecordContext& context,
-                           Footprints footprints) {
+Counted count_all_measures(config::Benchmark benchmark, const checkout::WorkDir& work_dir,
+                           const ProcessRunner& processes, const RecordContext& context, Footprints footprints) {
   for (config::Role& role : benchmark.roles) std::erase_if(*role.settings.measures, config::is_native);
-  const config::Measures measures = benchmark.measures();
-  const bool probed =
-      std::ranges::any_of(benchmark.roles, [](const auto& role) { return !role.settings.probes.empty(); });
-  if (!measures.contains(config::Measure::kCache) || context.engine == measure::Engine::kCallgrind ||
-      (measures.size() == 1 && !probed)) {
-    return count_in_scope(benchmark, work_dir, context, footprints);
-  }
-  // Only callgrind simulates caches, so they take a whole run of their own, setup and peer included.
-  const config::Benchmark cache = split_off_cache(benchmark);
-  for (config::Role& role : benchmark.roles) {
-    if (!role.settings.probes.empty() && cache.find_role(role.name)->is_measured())
-      role.settings.measures->insert(config::Measure::kInstructions);
-  }
-  Counted counted = count_in_scope(benchmark, work_dir, context, footprints);
-  Counted simulated = count_in_scope(cache, work_dir, context);
+  config::Settings together{.measures = benchmark.measures()};
+  for (const config::Role& role : benchmark.roles) together.override_with({.probes = role.settings.probes});
+  if (!needs_cache_run(together, *context.engine))
+    return count_in_scope(benchmark, work_dir, processes, context, footprints);
+  // It is a whole run, setup and peer included.
+  config::Benchmark cache = benchmark;
+  for (size_t i = 0; i < cache.roles.size(); ++i)
+    cache.roles[i].settings = split_off_cache(benchmark.roles[i].settings);
+  Counted counted = count_in_scope(benchmark, work_dir, processes, context, footprints);
+  Counted simulated = count_in_scope(cache, work_dir, processes, context);
   for (auto& [role, profile] : simulated.profiles) {
     auto first = counted.profiles.extract(role);
     counted.profiles.emplace(
         role, first ? measure::with_cache_events(std::move(first.mapped()), std::move(profile)) : std::move(profile));
   }
   if (simulated.region != counted.region) {
-    counted.warnings.push_back(
+    counted.warnings.add(
+        WarningCode::kOtherScope,
         fmt::format("Caches were simulated in all of {}, not only while the harness's timer ran.", simulated.region));
   }
   return counted;
@@ -141,8 +127,9 @@ Counted count_all_measures(config::Benchmark benchmark, const checkout::WorkDir&
 
 }  // namespace
 
-CountScheduler::CountScheduler(measure::Engine engine, unsigned jobs, checkout::Progress progress)
-    : engine_(engine), jobs_(jobs), progress_(std::move(progress)), slots_(jobs) {}
+CountScheduler::CountScheduler(const measure::Engine* engine, const ProcessRunner& processes, unsigned jobs,
+                               checkout::Progress progress)
+    : engine_(engine), processes_(processes), jobs_(jobs), progress_(std::move(progress)), slots_(jobs) {}
 
 std::unique_lock<std::mutex> CountScheduler::hold(const std::string& resource) {
   if (resource.empty()) return {};
@@ -165,14 +152,16 @@ Counted CountScheduler::in_turn(const config::Benchmark& benchmark, const checko
 Counted CountScheduler::count(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
                               unsigned variation) {
   return in_turn(benchmark, work_dir, variation == 0 ? "measuring" : "checking for noise in", [&] {
-    return count_all_measures(benchmark, work_dir, {.engine = engine_, .root = work_dir.root, .variation = variation},
+    return count_all_measures(benchmark, work_dir, processes_,
+                              {.engine = engine_, .root = work_dir.root, .variation = variation},
                               Footprints::kNotWanted);
   });
 }
 
 Counted CountScheduler::count_with_footprints(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
   return in_turn(benchmark, work_dir, "measuring", [&] {
-    return count_all_measures(benchmark, work_dir, {.engine = engine_, .root = work_dir.root}, Footprints::kWanted);
+    return count_all_measures(benchmark, work_dir, processes_, {.engine = engine_, .root = work_dir.root},
+                              Footprints::kWanted);
   });
 }
 
@@ -184,8 +173,8 @@ std::map<std::string, measure::Misses> CountScheduler::simulate_misses(config::B
     role.settings.probes.clear();
   }
   const Counted simulated = in_turn(benchmark, work_dir, "telling data from placement in", [&] {
-    return count_in_scope(benchmark, work_dir, {.engine = engine_, .root = work_dir.root, .simulate_misses = true},
-                          Footprints::kWanted);
+    return count_in_scope(benchmark, work_dir, processes_,
+                          {.engine = engine_, .root = work_dir.root, .simulate_misses = true}, Footprints::kWanted);
   });
   std::map<std::string, measure::Misses> misses;
   for (const auto& [role, footprint] : simulated.footprints) misses[role] = footprint.value().misses;

@@ -4,26 +4,29 @@
 #include <mutex>
 #include <semaphore>
 
+#include "base/warning.h"
 #include "checkout/progress.h"
 #include "checkout/work_dir.h"
 #include "config/config.h"
+#include "measure/count/engine.h"
 #include "profile/profile.h"
+#include "run/process_runner.h"
 
 namespace whyslow::run {
 
 struct Counted {
   std::map<std::string, profile::Profile> profiles;  // By role.
   std::map<std::string, std::optional<measure::Footprint>> footprints;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   std::string region;  // That stood in for a harness's timer, if one had to.
 };
 
 // Counts benchmarks for any number of threads, no more than `jobs` at a time. A server and its client are one job.
 class CountScheduler {
  public:
-  CountScheduler(measure::Engine engine, unsigned jobs, checkout::Progress progress);
+  CountScheduler(const measure::Engine* engine, const ProcessRunner& processes, unsigned jobs,
+                 checkout::Progress progress);
 
-  measure::Engine engine() const { return engine_; }
   unsigned jobs() const { return jobs_; }
   void expect_benchmarks(size_t count) { expected_ = count; }
   void benchmark_done() { ++done_; }
@@ -31,7 +34,7 @@ class CountScheduler {
   // These two count under all its counting measures. See RecordContext for `variation`.
   Counted count(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir, unsigned variation);
   Counted count_with_footprints(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir);
-  // By role. Only whyslow's own engine can.
+  // By role. The engine must be able to take footprints.
   std::map<std::string, measure::Misses> simulate_misses(config::Benchmark benchmark,
                                                          const checkout::WorkDir& work_dir);
 
@@ -40,7 +43,8 @@ class CountScheduler {
                   const std::function<Counted()>& work);
   std::unique_lock<std::mutex> hold(const std::string& resource);
 
-  measure::Engine engine_;
+  const measure::Engine* engine_;
+  const ProcessRunner& processes_;
   unsigned jobs_;
   checkout::Progress progress_;
   std::counting_semaphore<> slots_;

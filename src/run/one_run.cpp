@@ -5,6 +5,7 @@
 
 #include "checkout/shell_step.h"
 #include "config/placeholders.h"
+#include "run/process_runner.h"
 #include "sys/disk_space.h"
 #include "sys/ports.h"
 
@@ -28,7 +29,7 @@ RoleCommand launch_of(const config::Role& role, const RunSpec& run, std::vector<
                           "`inputs` names them.");
 }
 
-std::vector<std::string> run_filled(const RunSpec& run, uint16_t port, const Launcher& launch) {
+Warnings run_filled(const RunSpec& run, uint16_t port, const Launcher& launch) {
   const config::Benchmark& benchmark = run.benchmark;
   const auto step = [&](const char* what, const std::string& command) {
     if (command.empty()) return;
@@ -40,13 +41,13 @@ std::vector<std::string> run_filled(const RunSpec& run, uint16_t port, const Lau
                               .timeout = sys::Seconds(*benchmark.settings.timeout)};
     shell.env["WHYSLOW_OUTPUT"] = log_of(benchmark.roles.back(), run);
     sys::make_folders(shell.cwd);
-    checkout::run_step(shell);
+    run.processes.run_step(shell);
   };
   const auto check_space = [&] {
     sys::require_free_space(run.logs);
     for (const config::Role& role : benchmark.roles) sys::require_free_space(run.work_dir.folder(role.cwd));
   };
-  std::vector<std::string> warnings;
+  Warnings warnings;
   try {
     step("setup", benchmark.setup);
     std::vector<sys::Fd> open;
@@ -66,7 +67,7 @@ std::vector<std::string> run_filled(const RunSpec& run, uint16_t port, const Lau
       throw error;  // The first failure is the one to mend.
     }
     check_space();
-    throw;
+    throw Error(sys::code_of_failure(error.detail(), error.code()), error.what(), error.remedy(), error.detail());
   }
   step("teardown", benchmark.teardown);
   return warnings;
@@ -74,14 +75,14 @@ std::vector<std::string> run_filled(const RunSpec& run, uint16_t port, const Lau
 
 }  // namespace
 
-std::vector<std::string> run_once(const RunSpec& run, const Launcher& launch) {
+Warnings run_once(const RunSpec& run, const Launcher& launch) {
   config::Values values;
   std::optional<sys::PortLease> port;
   if (config::mentions(run.benchmark, config::kPort)) values[config::kPort] = std::to_string(port.emplace().number());
   if (run.benchmark.case_name) values[config::kCase] = *run.benchmark.case_name;
   if (values.empty()) return run_filled(run, 0, launch);
   const config::Benchmark benchmark = config::filled(run.benchmark, values);
-  return run_filled({benchmark, run.work_dir, run.logs, run.polling}, port ? port->number() : 0, launch);
+  return run_filled({benchmark, run.work_dir, run.logs, run.polling, run.processes}, port ? port->number() : 0, launch);
 }
 
 }  // namespace whyslow::run

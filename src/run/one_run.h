@@ -1,19 +1,23 @@
 #pragma once
 
+#include "base/warning.h"
 #include "checkout/work_dir.h"
 #include "run/scenario.h"
 
 namespace whyslow::run {
+
+class ProcessRunner;
 
 struct RunSpec {
   const config::Benchmark& benchmark;
   const checkout::WorkDir& work_dir;
   sys::Path logs;  // A folder that no other run is using.
   PollPolicy polling;
+  const ProcessRunner& processes;
 };
 
 // Runs a benchmark once, whatever the measure: its setup, its command or its two roles, its check, and always its
 // teardown. Returns warnings.
-std::vector<std::string> run_once(const RunSpec& run, const Launcher& launch);
+Warnings run_once(const RunSpec& run, const Launcher& launch);
 
 }  // namespace whyslow::run

@@ -43,23 +43,12 @@ std::array<profile::Profile, 2> run_twice(sys::Command command, const sys::Path&
   return {std::move(earlier), second(command)};
 }
 
-// Only callgrind simulates caches, so anything else takes a run of its own.
-profile::Profile count_with_caches(const sys::Command& command, const measure::CountOptions& options,
-                                   const config::Settings& settings) {
-  const bool alone = settings.measures->size() == 1 && options.probes.empty();
-  if (alone || options.engine == measure::Engine::kCallgrind) {
-    profile::Profile profile = measure::simulate_caches(command, options);
-    if (alone) profile.default_event = profile.find_event(profile::events::kEstimatedCycles);
-    return profile;
-  }
+profile::Profile count_and_simulate(const sys::Command& command, config::Settings counting,
+                                    const RecordContext& context) {
+  const config::Settings cache = split_off_cache(counting);
   auto [counted, simulated] = run_twice(
-      command, options.log, [&](const sys::Command& first) { return measure::count(first, options); },
-      [&](const sys::Command& again) {
-        measure::CountOptions second = options;
-        second.allocations = false;
-        second.probes.clear();
-        return measure::simulate_caches(again, second);
-      });
+      command, context.log, [&](const sys::Command& first) { return record(first, counting, context); },
+      [&](const sys::Command& again) { return record(again, cache, context); });
   return measure::with_cache_events(std::move(counted), std::move(simulated));
 }
 
@@ -86,9 +75,18 @@ profile::Profile count_and_sample(const sys::Command& command, const config::Set
 
 }  // namespace
 
-measure::Engine choose_engine(std::optional<measure::Engine> wanted) {
-  const measure::Engine best = measure::default_engine();
-  return wanted.value_or(best);
+bool needs_cache_run(const config::Settings& settings, const measure::Engine& engine) {
+  return settings.has(config::Measure::kCache) && !engine.capabilities().caches &&
+         (settings.measures->size() > 1 || !settings.probes.empty());
+}
+
+config::Settings split_off_cache(config::Settings& settings) {
+  config::Settings cache = settings;
+  std::erase_if(*cache.measures, [](config::Measure measure) { return measure != config::Measure::kCache; });
+  cache.probes.clear();
+  if (settings.measures->erase(config::Measure::kCache) != 0 && !settings.probes.empty())
+    settings.measures->insert(config::Measure::kInstructions);
+  return cache;
 }
 
 profile::Profile record(const sys::Command& command, const config::Settings& settings, const RecordContext& context) {
@@ -96,8 +94,8 @@ profile::Profile record(const sys::Command& command, const config::Settings& set
     return settings.counts() ? count_and_sample(command, settings, context)
                              : sample_command(command, settings, context);
   }
+  if (needs_cache_run(settings, *context.engine)) return count_and_simulate(command, settings, context);
   measure::CountOptions options = settings.count_options();
-  options.engine = context.engine;
   options.root = context.root;
   options.log = context.log;
   options.attend = context.attend;
@@ -110,9 +108,12 @@ profile::Profile record(const sys::Command& command, const config::Settings& set
   constexpr size_t kPaddingStep = 277;
   options.environment.padding = context.variation % 2 == 0 ? context.variation * kPaddingStep : 0;
 
-  profile::Profile profile = settings.has(config::Measure::kCache) ? count_with_caches(command, options, settings)
-                                                                   : measure::count(command, options);
-  diff::stamp_sources(profile);
+  profile::Profile profile = settings.has(config::Measure::kCache)
+                                 ? measure::simulate_caches(*context.engine, command, options)
+                                 : context.engine->count(command, options);
+  if (settings.measures == config::Measures{config::Measure::kCache})
+    profile.default_event = profile.find_event(profile::events::kEstimatedCycles);
+  diff::add_line_hashes(profile);
   profile.metadata.try_emplace(profile::metadata::kRoot, std::filesystem::current_path());
   if (const auto allocations = profile.find_event(profile::events::kAllocations);
       allocations && !settings.has(config::Measure::kInstructions)) {

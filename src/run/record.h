@@ -3,16 +3,14 @@
 #include <optional>
 
 #include "config/settings.h"
+#include "measure/count/engine.h"
 #include "profile/profile.h"
 
 namespace whyslow::run {
 
-// The one that was asked for, or else the best that this machine has.
-measure::Engine choose_engine(std::optional<measure::Engine> wanted);
-
 struct RecordContext {
-  measure::Engine engine = measure::Engine::kWhyslow;
-  sys::Path root;  // The tree that the program was built in, if known.
+  const measure::Engine* engine = nullptr;  // Null only if nothing is to be counted.
+  sys::Path root;                           // The tree that the program was built in, if known.
   sys::Path log;
   // Each number above 0 gives another seed, and the even ones a larger environment too.
   unsigned variation = 0;
@@ -21,6 +19,11 @@ struct RecordContext {
   std::optional<measure::Footprint>* footprint = nullptr;  // See CountOptions.
   bool simulate_misses = false;
 };
+
+// Where the engine simulates no caches, they take a run of their own beside whatever else is counted.
+bool needs_cache_run(const config::Settings& settings, const measure::Engine& engine);
+// Takes the cache measure out of the settings, and returns those of that run.
+config::Settings split_off_cache(config::Settings& settings);
 
 // Runs one command under the measures of the settings, other than time.
 profile::Profile record(const sys::Command& command, const config::Settings& settings, const RecordContext& context);

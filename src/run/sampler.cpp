@@ -11,6 +11,7 @@
 #include "profile/metadata.h"
 #include "run/harness/harness.h"
 #include "run/one_run.h"
+#include "run/process_runner.h"
 #include "sys/disk_space.h"
 
 namespace whyslow::run {
@@ -42,10 +43,12 @@ void say_what_was_unseen(profile::Profile& profile, const measure::TimedRun& all
   const double share = all.system_nanoseconds / std::max(all.user_nanoseconds + all.system_nanoseconds, 1.0);
   // Ticks divide CPU time between the two, so the share is rough.
   const std::string size = share < 0.05 ? "under 5%" : fmt::format("about {:.0f}%", 100 * share);
-  profile.warnings.push_back(fmt::format(
-      "Time in the kernel was not sampled, which this user may not do; it was {} of the CPU time. To see it, run "
-      "`sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0`.",
-      size));
+  profile.warnings.add(
+      WarningCode::kKernelUnseen,
+      fmt::format(
+          "Time in the kernel was not sampled, which this user may not do; it was {} of the CPU time. To see it, run "
+          "`sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0`.",
+          size));
 }
 
 }  // namespace
@@ -74,19 +77,20 @@ SampledRun sample_launch(const RoleCommand& launch, const sys::Path& root) {
   profile.metadata[profile::metadata::kRoot] =
       root.empty() ? std::filesystem::current_path() : measure::real_root(root);
   if (left_some) {
-    profile.warnings.emplace_back(
+    profile.warnings.add(
+        WarningCode::kBackgroundProcess,
         "The command left background processes, which were sampled and then stopped with SIGTERM once idle.");
   }
   if (!settings.region.value_or("").empty() || settings.markers.value_or(false)) {
-    profile.warnings.emplace_back(
+    profile.warnings.add(
+        WarningCode::kOtherScope,
         "Samples are of the whole command: `region` and `markers` narrow only counts. Use `show --focus`.");
   }
   return run;
 }
 
 std::map<std::string, SampledRun> sample_benchmark(const config::Benchmark& benchmark,
-                                                   const checkout::WorkDir& work_dir,
-                                                   std::vector<std::string>& warnings) {
+                                                   const checkout::WorkDir& work_dir, Warnings& warnings) {
   const sys::TemporaryFolder logs;
   const Harness* harness = harness_for(benchmark.harness);
   std::map<std::string, SampledRun> runs;
@@ -103,9 +107,7 @@ std::map<std::string, SampledRun> sample_benchmark(const config::Benchmark& benc
     if (harness != nullptr) harness->check_log(launch.log);
     runs.emplace(role.name, std::move(run));
   };
-  for (std::string& warning : run_once({benchmark, work_dir, logs.path(), kNativePolls}, launcher)) {
-    warnings.push_back(std::move(warning));
-  }
+  warnings.add_all(run_once({benchmark, work_dir, logs.path(), kNativePolls, kRealProcesses}, launcher));
   return runs;
 }
 
@@ -137,7 +139,7 @@ profile::Profile pool_runs(std::vector<SampledRun> runs) {
   pooled.metadata[profile::metadata::kRuns] = std::to_string(runs.size());
   formats::report_quality(quality, pooled);
   say_what_was_unseen(pooled, all);
-  diff::stamp_sources(pooled);
+  diff::add_line_hashes(pooled);
   return pooled;
 }
 

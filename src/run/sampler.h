@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/warning.h"
 #include "checkout/work_dir.h"
 #include "measure/sample/perf_record.h"
 #include "measure/time/stopwatch.h"
@@ -25,8 +26,7 @@ SampledRun sample_launch(const RoleCommand& launch, const sys::Path& root);
 
 // One run of a benchmark, by role, for the roles that have the measure.
 std::map<std::string, SampledRun> sample_benchmark(const config::Benchmark& benchmark,
-                                                   const checkout::WorkDir& work_dir,
-                                                   std::vector<std::string>& warnings);
+                                                   const checkout::WorkDir& work_dir, Warnings& warnings);
 
 // The runs as one profile that says what it lacks. No samples at all is a measurement error.
 profile::Profile pool_runs(std::vector<SampledRun> runs);

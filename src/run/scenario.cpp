@@ -33,7 +33,7 @@ class ClientServerRun {
   ClientServerRun(Scenario scenario, const Launcher& launch)
       : scenario_(std::move(scenario)), server_(scenario_.server.role), launch_(launch) {}
 
-  std::vector<std::string> run_client_server() && {
+  Warnings run_client_server() && {
     if (scenario_.linked) link_roles();
     scenario_.server.attend = [this](sys::Job& server) { return attend_server(server); };
     try {
@@ -161,15 +161,18 @@ class ClientServerRun {
     const sys::Seconds quiet =
         scenario_.linked && !server_.stop ? scenario_.polling.patience / 5 : scenario_.polling.poll;
     if (signal != 0 && !sys::wait_until_idle(server, quiet, scenario_.polling.patience) && server_.is_measured()) {
-      warnings_.push_back(fmt::format(
-          "The server was still busy {:g} s after the client had ended, and was stopped then, so its result may "
-          "vary. Have it wait in a system call when idle, or end by itself with stop = \"none\".",
-          scenario_.polling.patience.count()));
+      warnings_.add(
+          WarningCode::kServerStopped,
+          fmt::format(
+              "The server was still busy {:g} s after the client had ended, and was stopped then, so its result may "
+              "vary. Have it wait in a system call when idle, or end by itself with stop = \"none\".",
+              scenario_.polling.patience.count()));
     }
     if (has_failed(server) || server.wait_for_all(kNoWait)) return *server.wait(kNoWait);
     moment_ = " after the client had ended";
     if (scenario_.linked && !server_.stop) {
-      warnings_.emplace_back(
+      warnings_.add(
+          WarningCode::kServerStopped,
           "The server did not end when its input did, and was stopped once idle. If it had more to do, set stop = "
           "\"none\"; otherwise stop = \"TERM\".");
     }
@@ -194,7 +197,7 @@ class ClientServerRun {
   sys::Pipe to_server_;
   sys::Pipe to_client_;
   std::vector<ReadyWatch> watches_;  // Any one will do.
-  std::vector<std::string> warnings_;
+  Warnings warnings_;
 
   const char* moment_ = "";
   bool stopping_ = false;  // An error that passes through the client's launch is then the server's.
@@ -206,7 +209,7 @@ class ClientServerRun {
 
 }  // namespace
 
-std::vector<std::string> run_client_server(Scenario scenario, const Launcher& launch) {
+Warnings run_client_server(Scenario scenario, const Launcher& launch) {
   return ClientServerRun(std::move(scenario), launch).run_client_server();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/warning.h"
 #include "run/role_command.h"
 
 namespace whyslow::run {
@@ -22,6 +23,6 @@ struct Scenario {
 
 // Starts the server, runs the client once that is ready, and stops the server when it has nothing left to do.
 // Returns warnings. An error says which role failed, and quotes the server's log.
-std::vector<std::string> run_client_server(Scenario scenario, const Launcher& launch);
+Warnings run_client_server(Scenario scenario, const Launcher& launch);
 
 }  // namespace whyslow::run

@@ -1,7 +1,10 @@
 #include "run/timer.h"
 
 #include "measure/environment.h"
+#include "measure/run_folder.h"
+#include "measure/time/stopwatch.h"
 #include "run/one_run.h"
+#include "run/process_runner.h"
 #include "sys/disk_space.h"
 
 namespace whyslow::run {
@@ -25,10 +28,33 @@ sys::Command timed_command(const RoleCommand& launch, const checkout::WorkDir& w
                                  folder);
 }
 
-}  // namespace
+class NativeTimer : public Timer {
+ public:
+  explicit NativeTimer(Harness::Effort effort) : effort_(effort) {}
 
-measure::TimedRun Timer::run_role(const RoleCommand& launch, const checkout::WorkDir& work_dir, const TimedRoles& roles,
-                                  Times& times) {
+  Times time(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir, const TimedRoles& roles) override;
+  Warnings warnings() const override { return warnings_; }
+
+ private:
+  struct Lane {
+    measure::RunFolder folder;
+    std::optional<measure::Stopwatch> stopwatch;
+  };
+
+  measure::TimedRun run_role(const RoleCommand& launch, const checkout::WorkDir& work_dir, const TimedRoles& roles,
+                             Times& times);
+  void time_case(const config::Benchmark& benchmark, const RoleCommand& launch, const checkout::WorkDir& work_dir,
+                 const TimedRoles& roles, Times& times);
+
+  Harness::Effort effort_;
+  bool has_timed_a_case_ = false;
+  sys::TemporaryFolder logs_;
+  std::map<std::string, Lane> lanes_;  // By role.
+  Warnings warnings_;
+};
+
+measure::TimedRun NativeTimer::run_role(const RoleCommand& launch, const checkout::WorkDir& work_dir,
+                                        const TimedRoles& roles, Times& times) {
   Lane& lane = lanes_[launch.role.name];
   if (!lane.stopwatch) lane.stopwatch.emplace();
   const auto timed = roles.find(launch.role.name);
@@ -40,9 +66,9 @@ measure::TimedRun Timer::run_role(const RoleCommand& launch, const checkout::Wor
     lane.stopwatch->start(command, launch.role.settings.cpu);
     finish_natively(launch, *lane.stopwatch);
     if (end_background(launch, *lane.stopwatch)) {
-      warnings_.emplace(
-          "The command left background processes. They are in cpu_time but not in time, and were stopped "
-          "with SIGTERM once idle. Have it wait for them.");
+      warnings_.add(WarningCode::kBackgroundProcess,
+                    "The command left background processes. They are in cpu_time but not in time, and were stopped "
+                    "with SIGTERM once idle. Have it wait for them.");
     }
     if (sampler != nullptr) times[{launch.role.name, kSampledTime}] = sampler->end_run();
     sys::require_free_space(lane.folder.temporary());
@@ -54,8 +80,8 @@ measure::TimedRun Timer::run_role(const RoleCommand& launch, const checkout::Wor
   }
 }
 
-void Timer::time_case(const config::Benchmark& benchmark, const RoleCommand& launch, const checkout::WorkDir& work_dir,
-                      const TimedRoles& roles, Times& times) {
+void NativeTimer::time_case(const config::Benchmark& benchmark, const RoleCommand& launch,
+                            const checkout::WorkDir& work_dir, const TimedRoles& roles, Times& times) {
   const Harness& harness = *harness_for(benchmark.harness);
   const sys::Path scratch = logs_.path() / "harness";
   make_empty(scratch);
@@ -75,7 +101,8 @@ void Timer::time_case(const config::Benchmark& benchmark, const RoleCommand& lau
   for (const auto& [event, value] : harness.times(launch.log, scratch)) times[{role.name, event}] = value;
 }
 
-Times Timer::time(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir, const TimedRoles& roles) {
+Times NativeTimer::time(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
+                        const TimedRoles& roles) {
   Times times;
   const auto launcher = [&](const RoleCommand& launch) {
     if (benchmark.harness != config::Harness::kNone) return time_case(benchmark, launch, work_dir, roles, times);
@@ -83,19 +110,23 @@ Times Timer::time(const config::Benchmark& benchmark, const checkout::WorkDir& w
     const std::string& role = launch.role.name;
     const double cpu_time = timed_run.user_nanoseconds + timed_run.system_nanoseconds;
     // A server's own life is mostly our waiting for it, so its time is the span in which it served.
-    if (role == "client" && !benchmark.linked) times[{"server", results::kTime}] = timed_run.nanoseconds;
+    if (role == "client" && !benchmark.linked) times[{"server", profile::events::kTime}] = timed_run.nanoseconds;
     if (role != "server" || benchmark.linked)
-      times[{role, results::kWaiting}] = std::max(0.0, timed_run.nanoseconds - cpu_time - timed_run.queued_nanoseconds);
-    times.insert({{{role, results::kTime}, timed_run.nanoseconds},
-                  {{role, results::kCpuTime}, cpu_time},
-                  {{role, results::kMaxRss}, timed_run.max_rss_bytes},
-                  {{role, results::kPageFaults}, timed_run.page_faults}});
+      times[{role, profile::events::kWaiting}] =
+          std::max(0.0, timed_run.nanoseconds - cpu_time - timed_run.queued_nanoseconds);
+    times.insert({{{role, profile::events::kTime}, timed_run.nanoseconds},
+                  {{role, profile::events::kCpuTime}, cpu_time},
+                  {{role, profile::events::kMaxRss}, timed_run.max_rss_bytes},
+                  {{role, profile::events::kPageFaults}, timed_run.page_faults}});
     for (const auto& [event, value] : timed_run.counters) times[{role, event}] = value;
   };
-  for (std::string& warning : run_once({benchmark, work_dir, logs_.path(), kNativePolls}, launcher))
-    warnings_.insert(std::move(warning));
+  warnings_.add_all(run_once({benchmark, work_dir, logs_.path(), kNativePolls, kRealProcesses}, launcher));
   std::erase_if(times, [&](const auto& entry) { return !roles.contains(entry.first.first); });
   return times;
 }
+
+}  // namespace
+
+std::unique_ptr<Timer> native_timer(Harness::Effort effort) { return std::make_unique<NativeTimer>(effort); }
 
 }  // namespace whyslow::run

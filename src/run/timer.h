@@ -1,11 +1,10 @@
 #pragma once
 
-#include <set>
+#include <memory>
 
+#include "base/warning.h"
 #include "checkout/work_dir.h"
-#include "measure/run_folder.h"
 #include "measure/sample/wall_sampler.h"
-#include "measure/time/stopwatch.h"
 #include "run/harness/harness.h"
 #include "run/role_command.h"
 
@@ -22,27 +21,12 @@ using TimedRoles = std::map<std::string, measure::WallSampler*>;
 // Runs one benchmark natively, over and over. Both sides share its helpers and folders, so that those favour neither.
 class Timer {
  public:
-  explicit Timer(Harness::Effort effort) : effort_(effort) {}
-
-  Times time(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir, const TimedRoles& roles);
-  const std::set<std::string>& warnings() const { return warnings_; }
-
- private:
-  struct Lane {
-    measure::RunFolder folder;
-    std::optional<measure::Stopwatch> stopwatch;
-  };
-
-  measure::TimedRun run_role(const RoleCommand& launch, const checkout::WorkDir& work_dir, const TimedRoles& roles,
-                             Times& times);
-  void time_case(const config::Benchmark& benchmark, const RoleCommand& launch, const checkout::WorkDir& work_dir,
-                 const TimedRoles& roles, Times& times);
-
-  Harness::Effort effort_;
-  bool has_timed_a_case_ = false;
-  sys::TemporaryFolder logs_;
-  std::map<std::string, Lane> lanes_;  // By role.
-  std::set<std::string> warnings_;
+  virtual ~Timer() = default;
+  virtual Times time(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
+                     const TimedRoles& roles) = 0;
+  virtual Warnings warnings() const = 0;
 };
+
+std::unique_ptr<Timer> native_timer(Harness::Effort effort);
 
 }  // namespace whyslow::run

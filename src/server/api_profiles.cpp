@@ -51,7 +51,7 @@ store::Comparison comparison_of(Call& call) {
 
 http::Reply explain_commits(Call& call) {
   const http::Incoming& request = call.request();
-  const std::array commits{call.commit("base"), call.commit("candidate")};
+  const BySide commits{call.commit("base"), call.commit("candidate")};
   std::vector<results::Series> series = call.store().series();
   std::erase_if(series, [&](const results::Series& one) {
     return one.metric.benchmark != request.parameter("benchmark") || one.metric.role != request.parameter("role") ||
@@ -62,7 +62,7 @@ http::Reply explain_commits(Call& call) {
     if (!row.has_profiles() || !row.series.machine->id().starts_with(request.parameter("machine"))) continue;
     diff::Detail detail =
         commands::detail_of(row, commits, call.config() != nullptr ? call.config()->rules : diff::Rules());
-    std::ranges::copy(pair.warnings, std::back_inserter(detail.diff.warnings));
+    detail.diff.warnings.add_all(pair.warnings);
     return {.body = report::render_json(detail)};
   }
   throw no_profile();

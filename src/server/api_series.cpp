@@ -25,10 +25,10 @@ Json joined(Json first, const Json& second) {
 
 Json row_json(Call& call, const commands::StoredPair& pair, const commands::StoredRow& row) {
   const auto& [base, candidate] = row.values;
-  const auto profile_url = [&](size_t side) -> Json {
-    if (!row.bundles.at(side)) return {};
+  const auto profile_url = [&](Side side) -> Json {
+    if (!row.bundles[side]) return {};
     return fmt::format("api/profile?project={}&series={}&commit={}", percent_encoded(call.store().project()),
-                       row.series_ids.at(side), pair.commits.at(side)->hash);
+                       row.series_ids[side], pair.commits[side]->hash);
   };
   Json json = to_json(row.series);
   json.erase("id");
@@ -40,19 +40,23 @@ Json row_json(Call& call, const commands::StoredPair& pair, const commands::Stor
                {"limit_absolute", row.limit.absolute},
                {"limit_source", row.limit.source},
                {"verdict", results::name_of(row.verdict)},
-               {"error", row.failure ? Json{{"cause", row.failure->cause}, {"remedy", row.failure->remedy}} : Json()},
+               {"error", row.failure ? Json{{"code", enum_name(row.failure->code)},
+                                            {"cause", row.failure->cause},
+                                            {"remedy", row.failure->remedy}}
+                                     : Json()},
                {"reproduce", report::or_null(row.reproduce)},
-               {"base_profile", profile_url(0)},
-               {"candidate_profile", profile_url(1)}});
+               {"base_profile", profile_url(kBase)},
+               {"candidate_profile", profile_url(kCandidate)}});
   return json;
 }
 
-std::vector<std::string> other_fingerprints(Call& call, const results::Series& shown) {
-  std::vector<std::string> warnings;
+Warnings other_fingerprints(Call& call, const results::Series& shown) {
+  Warnings warnings;
   for (const results::Series& other : call.store().series()) {
     if (other.metric != shown.metric || other.id == shown.id) continue;
-    warnings.push_back(fmt::format("Results from machine {} are in a series of their own, since it has {}.",
-                                   other.machine->id(), other.machine->differences_from(*shown.machine)));
+    warnings.add(WarningCode::kOtherMachine,
+                 fmt::format("Results from machine {} are in a series of their own, since it has {}.",
+                             other.machine->id(), other.machine->differences_from(*shown.machine)));
   }
   return warnings;
 }
@@ -76,7 +80,10 @@ http::Reply list_commits(Call& call) {
 http::Reply list_series(Call& call) {
   constexpr size_t kSparkline = 50;
   const auto history = call.overview();
-  Json json{{"warnings", history->warnings}, {"failures", Json::array()}, {"series", Json::array()}};
+  Json json{{"warnings", history->warnings.texts()},
+            {"warning_codes", history->warnings.code_names()},
+            {"failures", Json::array()},
+            {"series", Json::array()}};
   for (const results::Trend& trend : history->trends) {
     json["series"].push_back(
         joined(report::summary_json(trend), {{"value", value_json(trend.points.back().value)},
@@ -91,7 +98,7 @@ http::Reply list_series(Call& call) {
 http::Reply chart_series(Call& call) {
   constexpr double kBandDeviations = 3;
   const results::Series series = call.series("id");
-  store::SeriesWindow stretch = call.store().stretch(series, call.window("last", store::Window::kUsual));
+  store::SeriesWindow stretch = call.store().window_of(series, call.window("last", store::Window::kUsual));
   results::Trend trend = verdict::trend_of(series, std::move(stretch.points));
   trend.has_older = stretch.has_older;
   trend.limit = commands::limit_of(call.store(), series, call.config());
@@ -111,8 +118,10 @@ http::Reply chart_series(Call& call) {
                       {"high", level * (1 + (kBandDeviations * trend.noise))},
                       {"has_profile", bundle && bundle->has(profile)}});
   }
-  return json_reply(joined(report::summary_json(trend),
-                           {{"warnings", other_fingerprints(call, series)}, {"points", std::move(points)}}));
+  const Warnings warnings = other_fingerprints(call, series);
+  return json_reply(joined(
+      report::summary_json(trend),
+      {{"warnings", warnings.texts()}, {"warning_codes", warnings.code_names()}, {"points", std::move(points)}}));
 }
 
 http::Reply list_regressions(Call& call) {
@@ -138,7 +147,7 @@ http::Reply list_regressions(Call& call) {
 }
 
 http::Reply compare_commits(Call& call) {
-  const std::array commits{call.commit("base"), call.commit("candidate")};
+  const BySide commits{call.commit("base"), call.commit("candidate")};
   const auto series = commands::chosen_series(call.store(), {.machine = call.request().parameter("machine")});
   const commands::StoredPair pair = commands::stored_pair(call.store(), commits, series, call.config());
   if (pair.rows.empty())
@@ -146,11 +155,12 @@ http::Reply compare_commits(Call& call) {
   const results::Results totals = pair.totals();
   Json results = Json::array();
   for (const commands::StoredRow& row : pair.rows) results.push_back(row_json(call, pair, row));
-  return json_reply({{"base", to_json(*commits[0])},
-                     {"candidate", to_json(*commits[1])},
+  return json_reply({{"base", to_json(*commits[kBase])},
+                     {"candidate", to_json(*commits[kCandidate])},
                      {"verdict", results::name_of(totals.verdict())},
                      {"benchmarks", report::to_json(totals.benchmarks)},
-                     {"warnings", pair.warnings},
+                     {"warnings", pair.warnings.texts()},
+                     {"warning_codes", pair.warnings.code_names()},
                      {"results", std::move(results)}});
 }
 

@@ -66,7 +66,7 @@ store::Window Call::window(std::string_view size_name, size_t usual_size) {
 }
 
 std::shared_ptr<const results::History> Call::overview() {
-  const int64_t edition = store::edition_of(database_);
+  const int64_t edition = store::data_version_of(database_);
   const std::scoped_lock lock(cache_.mutex);
   auto& [cached_edition, history] = cache_.by_project[store_.project()];
   if (!history || cached_edition != edition) {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <semaphore>
 
-#include "base/letter_case.h"
+#include "base/text.h"
 #include "report/html/page.h"
 #include "server/api.h"
 

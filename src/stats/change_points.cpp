@@ -126,28 +126,28 @@ class Fit {
     if (!exact_ && values.size() < kLong) noise_ = std::max(residual_noise(), noise_ / 2);
   }
 
-  Course run() const {
+  ChangePointFit run() const {
     const std::vector<Segment> segments = without_excursions();
-    Course course{.noise = noise_};
+    ChangePointFit fit{.noise = noise_};
     for (size_t i = 0; i < segments.size(); ++i) {
       const size_t end = i + 1 < segments.size() ? border(segments[i], segments[i + 1]) : values_.size();
-      while (course.levels.size() < end) course.levels.push_back(level(segments[i], course.levels.size()));
+      while (fit.levels.size() < end) fit.levels.push_back(level(segments[i], fit.levels.size()));
       const auto step = i + 1 < segments.size() ? step_at(end, segments[i], segments[i + 1]) : std::nullopt;
-      if (step) course.steps.push_back(*step);
+      if (step) fit.steps.push_back(*step);
     }
-    if (const size_t at = exact_ ? 0 : end_of_other_start(course.levels); at != 0) {
+    if (const size_t at = exact_ ? 0 : end_of_other_start(fit.levels); at != 0) {
       const Step step{at, scale_.from(quantile({heights_.begin(), heights_.begin() + static_cast<ptrdiff_t>(at)}, 0.5)),
-                      course.levels[at]};
-      std::fill_n(course.levels.begin(), at, step.before);
-      std::erase_if(course.steps, [&](const Step& other) { return other.at <= at; });
-      course.steps.insert(course.steps.begin(), step);
+                      fit.levels[at]};
+      std::fill_n(fit.levels.begin(), at, step.before);
+      std::erase_if(fit.steps, [&](const Step& other) { return other.at <= at; });
+      fit.steps.insert(fit.steps.begin(), step);
     }
     double stepped = 0;
-    for (const Step& step : course.steps) stepped += scale_.to(step.after) - scale_.to(step.before);
-    course.blips = blips(course.levels);
-    const double rest = scale_.to(course.levels.back()) - scale_.to(course.levels.front()) - stepped;
-    if (std::abs(std::expm1(rest)) > std::max(least_, kLeastDeviations * noise_)) course.drift = std::expm1(rest);
-    return course;
+    for (const Step& step : fit.steps) stepped += scale_.to(step.after) - scale_.to(step.before);
+    fit.blips = blips(fit.levels);
+    const double rest = scale_.to(fit.levels.back()) - scale_.to(fit.levels.front()) - stepped;
+    if (std::abs(std::expm1(rest)) > std::max(least_, kLeastDeviations * noise_)) fit.drift = std::expm1(rest);
+    return fit;
   }
 
  private:
@@ -293,16 +293,16 @@ class Fit {
 
 }  // namespace
 
-Course fit_course(std::span<const double> values, double least) {
+ChangePointFit fit_change_points(std::span<const double> values, double least) {
   if (values.size() < 3) return {.levels = {values.begin(), values.end()}};
   return Fit(values, least).run();
 }
 
-double noise_fence(std::span<const double> values, const Course& course) {
+double noise_fence(std::span<const double> values, const ChangePointFit& fit) {
   std::vector<double> passing;
   std::vector<double> lasting;
   for (size_t at = 1; at < values.size(); ++at) {
-    if (values[at - 1] == 0 || std::ranges::binary_search(course.steps, at, {}, &Step::at)) continue;
+    if (values[at - 1] == 0 || std::ranges::binary_search(fit.steps, at, {}, &Step::at)) continue;
     (lasts(values, at) ? lasting : passing).push_back(std::abs((values[at] / values[at - 1]) - 1));
   }
   const auto fence = [&] {

@@ -14,7 +14,7 @@ struct Step {
   double after = 0;
 };
 
-struct Course {
+struct ChangePointFit {
   std::vector<double> levels;  // One for each value: what it would be without noise.
   std::vector<Step> steps;
   // Values far off their level. With noise, only the latest ones, which may yet prove to be a step.
@@ -24,9 +24,9 @@ struct Course {
 };
 
 // `least` is the smallest change that matters, as a fraction.
-Course fit_course(std::span<const double> values, double least);
+ChangePointFit fit_change_points(std::span<const double> values, double least);
 
 // Q3 + 3 IQR of the sizes of the relative changes between neighbours, without the steps and large changes that last.
-double noise_fence(std::span<const double> values, const Course& course);
+double noise_fence(std::span<const double> values, const ChangePointFit& fit);
 
 }  // namespace whyslow::stats

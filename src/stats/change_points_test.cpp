@@ -18,11 +18,11 @@ constexpr double kLeast = 0.002;
 
 std::vector<size_t> steps_in(const std::vector<double>& values) {
   std::vector<size_t> places;
-  for (const Step& step : fit_course(values, kLeast).steps) places.push_back(step.at);
+  for (const Step& step : fit_change_points(values, kLeast).steps) places.push_back(step.at);
   return places;
 }
 
-TEST(Course, ExactCountsNeedNoConfirmation) {
+TEST(ChangePointFit, ExactCountsNeedNoConfirmation) {
   EXPECT_THAT(steps_in({1000, 1000, 1010}), ElementsAre(2));
   EXPECT_THAT(steps_in({1000, 1010, 1010, 1010}), ElementsAre(1));
   EXPECT_THAT(steps_in({1000, 1000, 1100, 1100, 1000, 1000}), ElementsAre(2, 4));
@@ -31,11 +31,12 @@ TEST(Course, ExactCountsNeedNoConfirmation) {
   EXPECT_THAT(steps_in({1000, 1000, 1300, 1100, 1100}), ElementsAre(2, 3));
   EXPECT_THAT(steps_in({1000, 1100, 1150, 1150, 900, 950, 950}), ElementsAre(1, 2, 4, 5));
   EXPECT_THAT(steps_in({0, 0, 0, 5, 5}), ElementsAre(3));
-  const Step step = fit_course(std::vector<double>{1e6, 1e6 + 3, 1e6 + 7, 1'020'007, 1'020'000}, kLeast).steps.at(0);
+  const Step step =
+      fit_change_points(std::vector<double>{1e6, 1e6 + 3, 1e6 + 7, 1'020'007, 1'020'000}, kLeast).steps.at(0);
   EXPECT_EQ(step.after - step.before, 20'000);
 }
 
-TEST(Course, OneRepeatShowsThatABusyRangeIsExact) {
+TEST(ChangePointFit, OneRepeatShowsThatABusyRangeIsExact) {
   EXPECT_THAT(
       steps_in({15'198'829, 14'776'450, 12'539'362, 12'539'362, 12'302'625, 12'199'027, 12'197'620, 12'210'892}),
       ElementsAre(1, 2, 4, 5));
@@ -45,12 +46,12 @@ TEST(Course, OneRepeatShowsThatABusyRangeIsExact) {
   EXPECT_THAT(steps_in(pages), IsEmpty());
 }
 
-TEST(Course, AStepNearTheStartOfANoisySeriesIsKept) {
+TEST(ChangePointFit, AStepNearTheStartOfANoisySeriesIsKept) {
   EXPECT_THAT(steps_in({150, 151, 100, 101, 99.5, 100.5, 99, 100.2, 101.1}), ElementsAre(2));
   EXPECT_THAT(steps_in({150, 100.3, 100, 101, 99.5, 100.5, 99, 100.2, 101.1}), IsEmpty());
 }
 
-TEST(Course, SpecksSpikesAndFlipsAreNoSteps) {
+TEST(ChangePointFit, SpecksSpikesAndFlipsAreNoSteps) {
   EXPECT_THAT(steps_in({1e6, 1e6, 1e6, 1'001'000, 1'001'000, 1'001'000}), IsEmpty());
   EXPECT_THAT(steps_in({1000, 1000, 1000, 1500, 1000, 1000, 1000, 1000, 1500}), IsEmpty());
   EXPECT_THAT(steps_in({0, 0, 0, 0}), IsEmpty());
@@ -60,24 +61,25 @@ TEST(Course, SpecksSpikesAndFlipsAreNoSteps) {
   EXPECT_THAT(steps_in(flipping), IsEmpty());
 }
 
-TEST(Course, AFreshJumpInNoiseIsShownBeforeItIsBelieved) {
+TEST(ChangePointFit, AFreshJumpInNoiseIsShownBeforeItIsBelieved) {
   EXPECT_THAT(steps_in({58, 59.1, 210.4, 208.3}), ElementsAre(2));
-  const Course course = fit_course(std::vector<double>{100, 101, 99.5, 150, 100.5, 99, 100.2, 101.1, 150, 151}, kLeast);
-  EXPECT_THAT(course.steps, IsEmpty());
-  EXPECT_THAT(course.blips, ElementsAre(8, 9));
+  const ChangePointFit fit =
+      fit_change_points(std::vector<double>{100, 101, 99.5, 150, 100.5, 99, 100.2, 101.1, 150, 151}, kLeast);
+  EXPECT_THAT(fit.steps, IsEmpty());
+  EXPECT_THAT(fit.blips, ElementsAre(8, 9));
 }
 
-TEST(Course, FiftySmallSlowdownsAreADriftBesideTheStep) {
+TEST(ChangePointFit, FiftySmallSlowdownsAreADriftBesideTheStep) {
   std::vector<double> values;
   for (int i = 0; i <= 50; ++i) values.push_back(1e6 * std::pow(1.0015, i) * (i >= 20 ? 1.1 : 1));
   EXPECT_THAT(steps_in(values), ElementsAre(20));
-  EXPECT_NEAR(fit_course(values, kLeast).drift, std::pow(1.0015, 49) - 1, 1e-9);
+  EXPECT_NEAR(fit_change_points(values, kLeast).drift, std::pow(1.0015, 49) - 1, 1e-9);
 }
 
 TEST(NoiseFence, IsTheQuartileRuleOnNoise) {
   // The changes are 1%, 2%, 3% and 4% up, each undone at once: the quartiles are 0.017206 and 0.032115.
   const std::vector<double> values{100, 101, 100, 102, 100, 103, 100, 104, 100};
-  EXPECT_NEAR(noise_fence(values, fit_course(values, kLeast)), 0.032115 + (3 * (0.032115 - 0.017206)), 1e-5);
+  EXPECT_NEAR(noise_fence(values, fit_change_points(values, kLeast)), 0.032115 + (3 * (0.032115 - 0.017206)), 1e-5);
 }
 
 TEST(NoiseFence, RealStepsDoNotRaiseItHoweverMany) {
@@ -90,7 +92,7 @@ TEST(NoiseFence, RealStepsDoNotRaiseItHoweverMany) {
       if (i % every == 0) level *= 1.05 + (5 * noise(random));
       values.push_back(level * (1 + noise(random)));
     }
-    EXPECT_LT(noise_fence(values, fit_course(values, kLeast)), 0.009) << every;
+    EXPECT_LT(noise_fence(values, fit_change_points(values, kLeast)), 0.009) << every;
   }
 }
 

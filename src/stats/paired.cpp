@@ -50,7 +50,7 @@ double run_experiment(const Experiment& experiment, double risk, uint64_t seed) 
   const double early_risk = last_risk / kLooks.size();
   std::mt19937_64 coin(seed);
   for (size_t pairs = 1;; ++pairs) {
-    experiment.take_pair((coin() & 1U) != 0);
+    experiment.take_pair((coin() & 1U) != 0 ? kCandidate : kBase);
     if (pairs == kMostPairs || experiment.budget_spent(pairs)) return last_risk;
     if (std::ranges::binary_search(kLooks, pairs) && experiment.settled(early_risk)) return early_risk;
   }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "base/side.h"
 #include "stats/signed_rank.h"
 
 // Comparing two noisy quantities by pairs of samples, taking no more pairs than needed. docs/timing.md explains it.
@@ -24,7 +25,7 @@ Answer answer_to(const Interval& change, double limit);
 bool is_settled(const Interval& change, double limit);
 
 struct Experiment {
-  std::function<void(bool candidate_first)> take_pair;
+  std::function<void(Side first)> take_pair;
   // Must not depend on which side was the slower one.
   std::function<bool(size_t pairs)> budget_spent;
   std::function<bool(double risk)> settled;

@@ -1,4 +1,5 @@
 #include "stats/signed_rank.h"
+#include "stats/normal.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,14 +25,8 @@ size_t exact_rank_sums(size_t values, double tail) {
 // The normal curve has the heavier tails, so this errs on the safe side.
 size_t approximate_rank_sums(size_t values, double tail) {
   const auto n = static_cast<double>(values);
-  double low = 0;
-  double high = 40;
-  while (high - low > 1e-9) {
-    const double middle = (low + high) / 2;
-    (std::erfc(middle / std::sqrt(2.0)) / 2 > tail ? low : high) = middle;
-  }
   const double spread = std::sqrt(n * (n + 1) * (2 * n + 1) / 24);
-  return static_cast<size_t>(std::max(0.0, (n * (n + 1) / 4) - (high * spread) + 0.5));
+  return static_cast<size_t>(std::max(0.0, (n * (n + 1) / 4) - (normal_quantile_above(tail) * spread) + 0.5));
 }
 
 // Among the means of all pairs of values, each value with itself too, the one at `index` in rising order.

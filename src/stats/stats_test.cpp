@@ -77,7 +77,8 @@ Simulated simulate(double slowdown, double limit, double risk, size_t budget, ui
   NoisyMachine machine(seed);
   std::vector<double> base;
   std::vector<double> candidate;
-  const auto take_pair = [&](bool candidate_first) {
+  const auto take_pair = [&](Side first) {
+    const bool candidate_first = first == kCandidate;
     if (candidate_first) candidate.push_back(machine.time(1 + slowdown, false));
     base.push_back(machine.time(1, candidate_first));
     if (!candidate_first) candidate.push_back(machine.time(1 + slowdown, true));

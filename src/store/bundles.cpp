@@ -18,7 +18,7 @@ std::set<std::pair<int64_t, int64_t>> runs_at_change_points(Store& store) {
   std::set<std::pair<int64_t, int64_t>> runs;
   for (const results::Series& series : store.series()) {
     for (const results::ChangePoint& change :
-         verdict::trend_of(series, store.stretch(series, {}).points).change_points) {
+         verdict::trend_of(series, store.window_of(series, {}).points).change_points) {
       for (const results::CommitRef& commit : {change.previous, change.commit})
         runs.emplace(*store.id_of(*commit), *store.id_of(*series.machine));
     }

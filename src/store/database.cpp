@@ -54,6 +54,13 @@ bool Statement::next() {
   return status == SQLITE_ROW;
 }
 
+int Statement::column(std::string_view name) const {
+  for (int index = 0; index < sqlite3_column_count(handle_); ++index) {
+    if (name == sqlite3_column_name(handle_, index)) return index;
+  }
+  throw std::logic_error(fmt::format("the query has no column {}", name));
+}
+
 bool Statement::is_null(int column) const { return sqlite3_column_type(handle_, column) == SQLITE_NULL; }
 int64_t Statement::integer(int column) const { return sqlite3_column_int64(handle_, column); }
 double Statement::real(int column) const { return sqlite3_column_double(handle_, column); }

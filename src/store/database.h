@@ -41,6 +41,8 @@ class Statement {
 
   // Moves to the first row, and then to each further one.
   bool next();
+  // The number of the column that has this name.
+  int column(std::string_view name) const;
   bool is_null(int column) const;
   int64_t integer(int column) const;
   double real(int column) const;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/checked_json.h"
 #include "results/history.h"
 
 // The JSON that the database and the exported lines share.
@@ -26,11 +27,13 @@ inline nlohmann::json failures_as_json(const std::vector<results::BenchmarkFailu
   return list;
 }
 
-inline std::vector<results::BenchmarkFailure> failures_from_json(const nlohmann::json& list) {
+inline std::vector<results::BenchmarkFailure> failures_from_json(const CheckedJson& list) {
   std::vector<results::BenchmarkFailure> failures;
-  for (const nlohmann::json& entry : list) {
-    for (const nlohmann::json& benchmark : entry.at("benchmarks"))
-      failures.push_back({benchmark, {entry.at("cause"), entry.at("remedy"), entry.at("log")}, entry.at("build")});
+  for (const CheckedJson& entry : list.required().list([](const CheckedJson& item) { return item; })) {
+    for (const std::string& benchmark : entry["benchmarks"].required().texts())
+      failures.push_back({benchmark,
+                          {entry["cause"].required().text(), entry["remedy"].text(), entry["log"].text()},
+                          entry["build"].flag()});
   }
   return failures;
 }

@@ -7,7 +7,6 @@
 
 #include "base/commit_id.h"
 #include "base/encodings.h"
-#include "base/json_depth.h"
 #include "base/text.h"
 #include "store/encoding.h"
 #include "store/store.h"
@@ -55,64 +54,56 @@ json line_of(Store& store, const std::vector<results::Series>& all, const result
           {"values", std::move(values)}};
 }
 
-struct BadLine {
-  std::string cause;
-};
+constexpr const char* kMendTheLine =
+    "Nothing was merged from it. Mend or remove the line, or write the file again with `whyslow history --export "
+    "FILE`.";
 
-const json& field(const json& line, const char* key, bool (json::*is_right)() const, std::string_view expected) {
-  const auto found = line.find(key);
-  if (found == line.end() || !((*found).*is_right)()) throw BadLine{fmt::format("`{}` should be {}", key, expected)};
-  return *found;
+int64_t number_from(int64_t least, const CheckedJson& value) {
+  constexpr int64_t kLargest = 1'000'000'000'000'000;
+  value.require(value.count() >= least && value.count() <= kLargest, fmt::format("from {} to 10^15", least));
+  return value.count();
 }
 
-std::string text_field(const json& line, const char* key) { return field(line, key, &json::is_string, "a string"); }
-
-int64_t number_field(const json& line, const char* key, int64_t least) {
-  constexpr double kLargest = 1e15;
-  const json& number = field(line, key, &json::is_number_integer, "a whole number");
-  if (number.get<double>() > kLargest || number.get<int64_t>() < least)
-    throw BadLine{fmt::format("`{}` is out of range", key)};
-  return number;
-}
-
-std::string hash_field(const json& line, const char* key, bool may_be_empty) {
-  std::string hash = text_field(line, key);
-  if (is_commit_id(hash) || (may_be_empty && hash.empty())) return hash;
-  throw BadLine{fmt::format("`{}` should be a whole commit hash", key)};
-}
-
-Values values_field(const json& line) {
+Values values_in(const CheckedJson& list) {
   Values values;
-  for (const json& entry : field(line, "values", &json::is_array, "a list")) {
-    if (!entry.is_array() || entry.size() != 5 || !entry[4].is_number() || entry[4].get<double>() < 0 ||
-        entry[4].get<double>() > 1e30 || !std::all_of(entry.begin(), entry.end() - 1, std::mem_fn(&json::is_string))) {
-      throw BadLine{"each of `values` should be [benchmark, role, event, unit, number from 0 up]"};
-    }
-    values.insert_or_assign(values.end(), {entry[0], entry[1], entry[2], entry[3]}, entry[4]);
-  }
+  list.require(list.unchecked().is_array(), "a list");
+  list.unchecked().for_each([&](JsonValue item) {
+    const std::vector<JsonValue> entry = item.elements();
+    const double value = entry.size() == 5 ? entry[4].number().value_or(-1) : -1;
+    list.require(
+        value >= 0 && value <= 1e30 && std::all_of(entry.begin(), entry.end() - 1, std::mem_fn(&JsonValue::is_text)),
+        "a list of [benchmark, role, event, unit, number from 0 up]");
+    values.insert_or_assign(values.end(), {entry[0].string(), entry[1].string(), entry[2].string(), entry[3].string()},
+                            value);
+  });
   return values;
 }
 
-bool merge_line(Database& database, std::string_view text) {
-  if (is_too_deep_json(text)) throw BadLine{fmt::format("it is nested more than {} deep", kDeepestJson)};
-  const json line = json::parse(text, nullptr, false);
-  if (!line.is_object()) throw BadLine{"it is not a JSON object, or was cut short"};
-  if (const int64_t format = number_field(line, "format", 1); format != kLineFormat)
-    throw BadLine{fmt::format("it has format {}, from a newer whyslow; this one reads format {}", format, kLineFormat)};
-  results::TrackedRun run{
-      .commit = std::make_shared<const results::Commit>(
-          results::Commit{hash_field(line, "commit", false), hash_field(line, "parent", true),
-                          number_field(line, "place", 1), field(line, "mainline", &json::is_boolean, "true or false"),
-                          number_field(line, "time", 0), text_field(line, "subject"), text_field(line, "author")}),
-      .measured_at = number_field(line, "measured_at", 0)};
-  try {
-    field(line, "machine", &json::is_object, "an object").get_to(run.machine.facts);
-    field(line, "selections", &json::is_array, "a list").get_to(run.selections);
-    run.failures = failures_from_json(field(line, "failures", &json::is_array, "a list"));
-  } catch (const json::exception&) {
-    throw BadLine{"`machine`, `selections` or `failures` holds something of the wrong kind"};
-  }
-  return Store(database, text_field(line, "project")).add(run, values_field(line));
+bool merge_line(Database& database, std::string_view text, const std::string& place) {
+  JsonDocument document;
+  if (!document.try_parse(text).is_object())
+    throw input_error(place + ": it is not a JSON object, or was cut short", kMendTheLine);
+  const CheckedJson line(document.root(), place, kMendTheLine);
+  if (const int64_t format = number_from(1, line["format"]); format != kLineFormat)
+    throw input_error(
+        fmt::format("{}: it has format {}, from a newer whyslow; this one reads format {}", place, format, kLineFormat),
+        kMendTheLine);
+  const auto text_of = [&](const char* key) { return line[key].required().text(); };
+  results::Commit commit{text_of("commit"),
+                         text_of("parent"),
+                         number_from(1, line["place"]),
+                         line["mainline"].required().flag(),
+                         number_from(0, line["time"]),
+                         text_of("subject"),
+                         text_of("author")};
+  line["commit"].require(is_commit_id(commit.hash), "a whole commit hash");
+  line["parent"].require(commit.parent.empty() || is_commit_id(commit.parent), "a whole commit hash");
+  const results::TrackedRun run{std::make_shared<const results::Commit>(std::move(commit)),
+                                {line["machine"].texts_by_key()},
+                                number_from(0, line["measured_at"]),
+                                line["selections"].required().texts(),
+                                failures_from_json(line["failures"])};
+  return Store(database, text_of("project")).add(run, values_in(line["values"]));
 }
 
 // Unset at the end. It is valid until the stream is used again.
@@ -126,7 +117,7 @@ std::optional<std::string_view> next_line(sys::ByteStream& input) {
       input.skip(std::min(end, ahead.size() - 1) + 1);
       return ahead.substr(0, end);
     }
-    if (ahead.size() > kLongest) throw BadLine{"it is longer than 64 MiB"};
+    if (ahead.size() > kLongest) throw input_error(input.name() + ": a line is longer than 64 MiB", kMendTheLine);
     wanted = 2 * ahead.size();
   }
 }
@@ -164,18 +155,12 @@ Merged merge_lines(Database& database, sys::ByteStream input) {
   Transaction transaction(database);
   Merged merged;
   size_t number = 1;
-  try {
-    for (std::optional<std::string_view> line; (line = next_line(input)); ++number) {
-      sys::throw_if_interrupted();
-      line = without_byte_order_mark(*line);
-      if (trim(*line).empty()) continue;
-      ++merged.lines;
-      if (merge_line(database, *line)) ++merged.new_lines;
-    }
-  } catch (const BadLine& bad) {
-    throw input_error(fmt::format("{}:{}: {}", input.name(), number, bad.cause),
-                      "Nothing was merged from it. Mend or remove the line, or write the file again with "
-                      "`whyslow history --export FILE`.");
+  for (std::optional<std::string_view> line; (line = next_line(input)); ++number) {
+    sys::throw_if_interrupted();
+    line = without_byte_order_mark(*line);
+    if (trim(*line).empty()) continue;
+    ++merged.lines;
+    if (merge_line(database, *line, fmt::format("{}:{}", input.name(), number))) ++merged.new_lines;
   }
   transaction.commit();
   return merged;

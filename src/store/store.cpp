@@ -14,6 +14,10 @@ using results::CommitRef;
 using results::Series;
 using results::TrackedRun;
 
+CheckedJson json_in(const Statement& row, int column, JsonDocument& document) {
+  return {document.try_parse(row.text(column)), "the history is damaged", "Restore it from a copy or an export."};
+}
+
 // What the later run measured, or failed to, replaces what the earlier one says of that benchmark.
 TrackedRun combined(const TrackedRun& earlier, TrackedRun later, const std::set<std::string>& mended) {
   std::set<std::string> settled = mended;
@@ -42,7 +46,7 @@ std::vector<std::string> projects_in(Database& database) {
   return names;
 }
 
-int64_t edition_of(Database& database) { return database.integer("SELECT number FROM edition").value_or(0); }
+int64_t data_version_of(Database& database) { return database.integer("SELECT number FROM edition").value_or(0); }
 
 int64_t milliseconds_now() {
   using namespace std::chrono;
@@ -142,7 +146,9 @@ std::shared_ptr<const results::Machine> Store::machine_with(int64_t id) {
   if (const auto known = machines_.find(id); known != machines_.end()) return known->second;
   Statement row = database_.query("SELECT facts FROM machines WHERE id = ?", id);
   row.next();
-  return machines_[id] = std::make_shared<const results::Machine>(results::Machine{nlohmann::json::parse(row.text(0))});
+  JsonDocument document;
+  return machines_[id] =
+             std::make_shared<const results::Machine>(results::Machine{json_in(row, 0, document).texts_by_key()});
 }
 
 CommitRef Store::find_commit(std::string_view prefix) {
@@ -184,13 +190,14 @@ std::vector<CommitRef> Store::commits_off_mainline() {
 
 std::vector<TrackedRun> Store::runs(const CommitRef& commit) {
   std::vector<TrackedRun> found;
+  JsonDocument document;
   for (Statement row =
            database_.query("SELECT machine, measured_at, selections, failures FROM runs WHERE commit_id = ? "
                            "ORDER BY measured_at DESC",
                            id_of(*commit));
        row.next();) {
-    found.push_back({commit, *machine_with(row.integer(0)), row.integer(1), nlohmann::json::parse(row.text(2)),
-                     failures_from_json(nlohmann::json::parse(row.text(3)))});
+    found.push_back({commit, *machine_with(row.integer(0)), row.integer(1), json_in(row, 2, document).texts(),
+                     failures_from_json(json_in(row, 3, document))});
   }
   return found;
 }
@@ -226,7 +233,7 @@ std::optional<Series> Store::find_series(int64_t id) {
   return row.next() ? std::optional(series_in(row)) : std::nullopt;
 }
 
-SeriesWindow Store::stretch(const Series& series, const Window& window) {
+SeriesWindow Store::window_of(const Series& series, const Window& window) {
   SeriesWindow found;
   for (Statement row = database_.query(
            "SELECT commit_id, value FROM points WHERE series = ? AND place BETWEEN ? AND ? ORDER BY place DESC",

@@ -31,7 +31,7 @@ struct SeriesWindow {
 
 std::vector<std::string> projects_in(Database& database);
 // Rises with every change to any project's results.
-int64_t edition_of(Database& database);
+int64_t data_version_of(Database& database);
 int64_t milliseconds_now();
 
 // The results of one project. It remembers what it has read, so make a new one for each task.
@@ -57,7 +57,7 @@ class Store {
 
   std::vector<results::Series> series();  // In the order of their names.
   std::optional<results::Series> find_series(int64_t id);
-  SeriesWindow stretch(const results::Series& series, const Window& window);
+  SeriesWindow window_of(const results::Series& series, const Window& window);
   std::optional<double> value(const results::Series& series, const results::Commit& commit);
 
   // For the tables that refer to these.

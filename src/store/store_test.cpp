@@ -29,7 +29,8 @@ class HistoryTest : public testing::Test {
 
   static std::vector<double> values_in(Store& from, const Window& window = {}) {
     std::vector<double> values;
-    for (const results::Point& point : from.stretch(from.series().at(0), window).points) values.push_back(point.value);
+    for (const results::Point& point : from.window_of(from.series().at(0), window).points)
+      values.push_back(point.value);
     return values;
   }
 
@@ -61,8 +62,8 @@ TEST_F(HistoryTest, PointsAreInTheOrderOfHistoryNotOfArrival) {
   add(3, 99, 1, 'b');
   EXPECT_THAT(values_in(store), ElementsAre(1.5, 2.5, 3.5, 4.5));
   EXPECT_THAT(values_in(store, {.most = 2, .until = 3}), ElementsAre(2.5, 3.5));
-  EXPECT_TRUE(store.stretch(store.series()[0], {.most = 3}).has_older);
-  EXPECT_FALSE(store.stretch(store.series()[0], {.most = 4}).has_older);
+  EXPECT_TRUE(store.window_of(store.series()[0], {.most = 3}).has_older);
+  EXPECT_FALSE(store.window_of(store.series()[0], {.most = 4}).has_older);
 }
 
 TEST_F(HistoryTest, AForcedPushReplacesTheLineButAStaleCloneDoesNot) {

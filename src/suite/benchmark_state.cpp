@@ -4,17 +4,24 @@
 
 #include <algorithm>
 
-#include "diff/match/side.h"
+#include "base/text.h"
+#include "diff/match/indexed_profile.h"
 #include "sys/parallel.h"
 #include "verdict/judge.h"
 #include "verdict/limits.h"
 
 namespace whyslow::suite {
 
-using diff::kBase;
-using diff::kCandidate;
 using results::Result;
 using results::Verdict;
+
+namespace {
+
+std::optional<std::string> measured_source(const diff::SourceFile& file) {
+  return file.line_hashes() == nullptr ? std::nullopt : diff::find_source(file.profile, file.file);
+}
+
+}  // namespace
 
 BenchmarkState::BenchmarkState(const Task& task, const SuiteContext& context, const SideFailures& failures)
     : task_(task), context_(context), definitions_{task.base, task.candidate}, failures_(failures) {
@@ -27,7 +34,7 @@ std::optional<results::Failure> BenchmarkState::failure() const {
   return task_.is_new && !base_has_run_ ? std::nullopt : failures_[kBase];
 }
 
-void BenchmarkState::attempt(size_t side, const Work& work, std::string_view when) {
+void BenchmarkState::attempt(Side side, const Work& work, std::string_view when) {
   if (!runs(side)) return;
   try {
     work(side, definitions_[side], context_.builds.tree(side)->work_dir);
@@ -46,13 +53,14 @@ bool BenchmarkState::may_run_sides_at_once() const {
          (builds.tree(kBase)->work_dir.project != builds.tree(kCandidate)->work_dir.project || context_.request.jobs);
 }
 
-void BenchmarkState::attempt_both(const Work& work, bool at_once, std::string_view when) {
-  sys::parallel_for(2, at_once && may_run_sides_at_once() ? 2 : 1, [&](size_t side) { attempt(side, work, when); });
+void BenchmarkState::attempt_both(const Work& work, Overlap overlap, std::string_view when) {
+  sys::for_both_sides(overlap == Overlap::kWhereSafe && may_run_sides_at_once() ? 2 : 1,
+                      [&](Side side) { attempt(side, work, when); });
 }
 
-void BenchmarkState::start(const Work& work, bool at_once) {
+void BenchmarkState::start(const Work& work, Overlap overlap) {
   const bool may_fall_back = runs(kBase) && !base_has_run_ && task_.original;
-  attempt_both(work, at_once);
+  attempt_both(work, overlap);
   if (!may_fall_back || !failures_[kBase] || failures_[kCandidate]) return;
   const results::Failure first = *std::exchange(failures_[kBase], std::nullopt);
   definitions_[kBase] = *task_.original;
@@ -62,8 +70,10 @@ void BenchmarkState::start(const Work& work, bool at_once) {
   }
   attempt(kBase, work);
   if (failures_[kBase]) return;
-  outcome.warnings.push_back(fmt::format(
-      "The base cannot run the new definition ({}), so it ran its own. The two may do different work.", first.cause));
+  outcome.warnings.add(
+      WarningCode::kMeasuredDifferently,
+      fmt::format("The base cannot run the new definition ({}), so it ran its own. The two may do different work.",
+                  first.cause));
 }
 
 Result BenchmarkState::new_result(const std::string& role, std::string_view event, std::string_view unit) const {
@@ -105,8 +115,28 @@ Result* BenchmarkState::find_result(const std::string& role, std::string_view ev
   return found == outcome.results.end() ? nullptr : &*found;
 }
 
-const std::string& BenchmarkState::build_command() const {
-  return task_.candidate.build.empty() ? context_.builds.tree(kCandidate)->build : task_.candidate.build;
+diff::Options BenchmarkState::diff_options(std::string_view event) const {
+  return {
+      .event = std::string(event),
+      .annotate = context_.request.annotate,
+      .rules = context_.rules,
+      .build_command = task_.candidate.build.empty() ? context_.builds.tree(kCandidate)->build : task_.candidate.build,
+      .finder = measured_source};
+}
+
+std::string BenchmarkState::save_profile(const std::string& role, Side side, std::string_view kind,
+                                         const profile::Profile& profile) const {
+  std::vector<std::string> parts{role, std::string(name_of(side)), std::string(kind)};
+  std::erase(parts, "");
+  return context_.profiles.add_profile(task_.candidate.name, join(parts, "."), profile);
+}
+
+void BenchmarkState::save_detail(const Result& result, diff::Comparison& comparison) const {
+  context_.profiles.add_detail(result, [&] { return diff::detail_of(comparison, *result.diff); });
+}
+
+void BenchmarkState::save_detail(const Result& result, const profile::Profile& profile) const {
+  context_.profiles.add_detail(result, [&] { return diff::detail_of(profile, result.event, measured_source); });
 }
 
 Outcome BenchmarkState::finish() && {
@@ -115,7 +145,8 @@ Outcome BenchmarkState::finish() && {
     like.failure = failed;
     outcome.results = results_without_values(task_.candidate, like);
   } else if (failures_[kBase]) {
-    outcome.warnings.push_back("It is new, and was compared with nothing: " + failures_[kBase]->cause);
+    outcome.warnings.add(WarningCode::kBenchmarkAdded,
+                         "It is new, and was compared with nothing: " + failures_[kBase]->cause);
   }
   std::vector<verdict::Evidence> evidence;
   evidence.reserve(task_.candidate.roles.size());

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "base/side.h"
+#include "base/warning.h"
 #include "measure/sample/wall_sampler.h"
 #include "results/profile_sink.h"
 #include "run/count_scheduler.h"
 #include "suite/builds.h"
+#include "suite/instruments.h"
 #include "suite/plan.h"
 #include "verdict/evidence.h"
 
@@ -11,6 +14,7 @@ namespace whyslow::suite {
 
 // What all benchmarks of one run share.
 struct SuiteContext {
+  const Instruments& instruments;
   run::CountScheduler& scheduler;
   const Request& request;
   const results::ProfileSink& profiles;
@@ -22,41 +26,45 @@ struct SuiteContext {
 struct Outcome {
   std::vector<results::Judgement> judgements;
   std::vector<results::Result> results;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 // What is known of one role beside its results.
 struct RoleState {
   verdict::Facts facts;
-  std::array<std::optional<measure::Scope>, 2> scopes;
-  std::array<measure::CodeRanges, 2> moved_code;
-  std::array<std::unique_ptr<measure::WallSampler>, 2> samplers;  // Once it has been sampled.
+  BySide<std::optional<measure::Scope>> scopes;
+  BySide<measure::CodeRanges> moved_code;
+  BySide<std::unique_ptr<measure::WallSampler>> samplers;  // Once it has been sampled.
 };
+
+// Whether the two sides may run at the same time.
+enum class Overlap { kNever, kWhereSafe };
 
 // One benchmark on its way through the measures: how each side runs it, what has failed, and what was found.
 class BenchmarkState {
  public:
-  using Work = std::function<void(size_t side, const config::Benchmark&, const checkout::WorkDir&)>;
+  using Work = std::function<void(Side side, const config::Benchmark&, const checkout::WorkDir&)>;
 
   // `failures` are the builds'.
   BenchmarkState(const Task& task, const SuiteContext& context, const SideFailures& failures);
 
   const Task& task() const { return task_; }
   const SuiteContext& context() const { return context_; }
-  config::Benchmark& definition(size_t side) { return definitions_.at(side); }
+  config::Benchmark& definition(Side side) { return definitions_[side]; }
 
+  sys::Seconds now() const { return context_.instruments.clock.now(); }
   // Whether the side exists, and has not failed.
-  bool runs(size_t side) const { return context_.builds.tree(side) != nullptr && !failures_.at(side); }
+  bool runs(Side side) const { return context_.builds.tree(side) != nullptr && !failures_[side]; }
   // A base that cannot run a new benchmark is no failure.
   std::optional<results::Failure> failure() const;
-  void fail(results::Failure failure) { failures_[1] = std::move(failure); }
+  void fail(results::Failure failure) { failures_[kCandidate] = std::move(failure); }
 
   // If the side runs. An error becomes its failure, with `when` in the cause.
-  void attempt(size_t side, const Work& work, std::string_view when = {});
+  void attempt(Side side, const Work& work, std::string_view when = {});
   bool may_run_sides_at_once() const;
-  void attempt_both(const Work& work, bool at_once, std::string_view when = {});
+  void attempt_both(const Work& work, Overlap overlap, std::string_view when = {});
   // For a measure's first run: a base that cannot run the new definition falls back on its own.
-  void start(const Work& work, bool at_once);
+  void start(const Work& work, Overlap overlap);
 
   // Without values or a verdict.
   results::Result new_result(const std::string& role, std::string_view event, std::string_view unit) const;
@@ -70,8 +78,14 @@ class BenchmarkState {
   // Null if there is none.
   results::Result* find_result(const std::string& role, std::string_view event);
 
-  // The one that made the candidate's program.
-  const std::string& build_command() const;
+  // For a diff of this benchmark's profiles.
+  diff::Options diff_options(std::string_view event) const;
+  // Returns its name for a result, in which `kind` is a part unless it is empty.
+  std::string save_profile(const std::string& role, Side side, std::string_view kind,
+                           const profile::Profile& profile) const;
+  // What a page shows of a result: of its diff, or of its only side.
+  void save_detail(const results::Result& result, diff::Comparison& comparison) const;
+  void save_detail(const results::Result& result, const profile::Profile& profile) const;
 
   Outcome finish() &&;
 
@@ -81,7 +95,7 @@ class BenchmarkState {
  private:
   const Task& task_;
   const SuiteContext& context_;
-  std::array<config::Benchmark, 2> definitions_;
+  BySide<config::Benchmark> definitions_;
   SideFailures failures_;
   bool base_has_run_ = false;
 };

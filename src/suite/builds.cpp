@@ -4,13 +4,13 @@
 
 namespace whyslow::suite {
 
-std::string_view Builds::where(size_t side) const {
-  return trees_[0] == nullptr ? "" : side == 0 ? "in the base" : "in the candidate";
+std::string_view Builds::where(Side side) const {
+  return trees_[kBase] == nullptr ? "" : side == kBase ? "in the base" : "in the candidate";
 }
 
 SideFailures Builds::build_both(const BuildCommands& commands) const {
   SideFailures failures;
-  sys::parallel_for(2, request_.jobs.value_or(sys::usable_processors()), [&](size_t side) {
+  sys::for_both_sides(request_.jobs.value_or(sys::usable_processors()), [&](Side side) {
     if (trees_[side] == nullptr || !trees_[side]->builder || commands[side].empty()) return;
     request_.progress.status("building: " + commands[side]);
     try {
@@ -23,12 +23,13 @@ SideFailures Builds::build_both(const BuildCommands& commands) const {
 }
 
 SideFailures Builds::prepare(const BuildCommands& commands) {
-  if (!shared_) shared_ = build_both({trees_[0] == nullptr ? "" : trees_[0]->build, trees_[1]->build});
+  if (!shared_) shared_ = build_both({trees_[kBase] == nullptr ? "" : trees_[kBase]->build, trees_[kCandidate]->build});
   const auto& [base, candidate] = *shared_;
   if (candidate) return *shared_;
   // A change that brings the first benchmarks may also bring what their build needs, so the candidate goes on.
-  if (std::exchange(last_, commands) != commands) last_failures_ = build_both({base ? "" : commands[0], commands[1]});
-  return {base ? base : last_failures_[0], last_failures_[1]};
+  if (std::exchange(last_, commands) != commands)
+    last_failures_ = build_both({base ? "" : commands[kBase], commands[kCandidate]});
+  return {base ? base : last_failures_[kBase], last_failures_[kCandidate]};
 }
 
 }  // namespace whyslow::suite

@@ -2,13 +2,14 @@
 
 #include <array>
 
+#include "base/side.h"
 #include "checkout/work_dir.h"
 #include "suite/request.h"
 
 namespace whyslow::suite {
 
-using BuildCommands = std::array<std::string, 2>;  // Of the base and of the candidate.
-using SideFailures = std::array<std::optional<results::Failure>, 2>;
+using BuildCommands = BySide<std::string>;
+using SideFailures = BySide<std::optional<results::Failure>>;
 
 // Keeps both trees built for whichever benchmarks are next. Two builds may write the same file, so only the
 // last one counts as done.
@@ -20,14 +21,14 @@ class Builds {
 
   // The suite's build, once, and then these. A failure of the suite's counts as the candidate's: it stops everything.
   SideFailures prepare(const BuildCommands& commands);
-  const checkout::BuiltRevision* tree(size_t side) const { return trees_.at(side); }
+  const checkout::BuiltRevision* tree(Side side) const { return trees_[side]; }
   // "in the base" or "in the candidate"; empty if there is only one.
-  std::string_view where(size_t side) const;
+  std::string_view where(Side side) const;
 
  private:
   SideFailures build_both(const BuildCommands& commands) const;
 
-  std::array<const checkout::BuiltRevision*, 2> trees_;
+  BySide<const checkout::BuiltRevision*> trees_;
   const Request& request_;
   std::optional<SideFailures> shared_;
   BuildCommands last_;

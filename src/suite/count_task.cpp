@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -14,8 +15,6 @@
 namespace whyslow::suite {
 namespace {
 
-using diff::kBase;
-using diff::kCandidate;
 using profile::Profile;
 using results::Result;
 
@@ -43,12 +42,12 @@ class Counting {
   explicit Counting(BenchmarkState& run) : run_(run), task_(run.task()), context_(run.context()) {}
 
   void run() {
-    const BenchmarkState::Work count = [&](size_t side, const config::Benchmark& benchmark,
+    const BenchmarkState::Work count = [&](Side side, const config::Benchmark& benchmark,
                                            const checkout::WorkDir& work_dir) {
-      counted_[side] = is_timed_later() ? context_.scheduler.count_with_footprints(benchmark, work_dir)
-                                        : context_.scheduler.count(benchmark, work_dir, 0);
+      counted_[side] = needs_footprints() ? context_.scheduler.count_with_footprints(benchmark, work_dir)
+                                          : context_.scheduler.count(benchmark, work_dir, 0);
     };
-    run_.start(count, true);
+    run_.start(count, Overlap::kWhereSafe);
     if (run_.failure()) return;
     settle_on_one_scope(count);
     for (const config::Role& role : task_.candidate.roles) {
@@ -63,8 +62,8 @@ class Counting {
   }
 
  private:
-  bool is_timed_later() const {
-    return context_.builds.tree(kBase) != nullptr &&
+  bool needs_footprints() const {
+    return context_.builds.tree(kBase) != nullptr && context_.instruments.engine->capabilities().footprint &&
            std::ranges::any_of(task_.candidate.roles, [](const config::Role& role) {
              return role.settings.gathers_evidence || role.settings.has(config::Measure::kTime);
            });
@@ -82,24 +81,22 @@ class Counting {
     }
   }
 
-  const Profile* profile_of(size_t side, const std::string& role) const {
+  const Profile* profile_of(Side side, const std::string& role) const {
     const auto found = counted_[side].profiles.find(role);
     return found == counted_[side].profiles.end() ? nullptr : &found->second;
   }
 
-  void warn(const std::vector<std::string>& warnings) {
-    std::ranges::copy(warnings, std::back_inserter(run_.outcome.warnings));
-  }
+  void warn(const Warnings& warnings) { run_.outcome.warnings.add_all(warnings); }
 
   // If a harness's timer was out of sight on one side, the other must not use it either.
   void settle_on_one_scope(const BenchmarkState::Work& count) {
     const std::string region = counted_[counted_[kCandidate].region.empty() ? kBase : kCandidate].region;
     if (region.empty()) return;
-    warn(
-        {fmt::format("The harness's timer could not be watched (link-time optimisation, a custom timer or callgrind "
-                     "hides it), so all of {} was counted, with any set-up inside it.",
-                     region)});
-    for (const size_t side : {kBase, kCandidate}) {
+    warn({WarningCode::kOtherScope,
+          fmt::format("The harness's timer could not be watched (link-time optimisation, a custom timer or callgrind "
+                      "hides it), so all of {} was counted, with any set-up inside it.",
+                      region)});
+    for (const Side side : {kBase, kCandidate}) {
       run_.definition(side).roles[0].settings.region = counted_[side].region.empty() ? region : counted_[side].region;
       if (counted_[side].region.empty()) run_.attempt(side, count);
     }
@@ -143,17 +140,23 @@ class Counting {
     for (Result& result : results_) {
       if (profile_of(kBase, result.role) != nullptr) compared.push_back(&result);
     }
+    std::deque<diff::Comparison> comparisons;
+    for (const Result* result : compared)
+      comparisons.emplace_back(*profile_of(kBase, result->role), *profile_of(kCandidate, result->role),
+                               run_.diff_options(result->event));
     std::vector<diff::Repeats> repeats(compared.size());
     for (unsigned runs = 1; !run_.failure();) {
       unsigned needed = runs;
       for (size_t i = 0; i < compared.size(); ++i) {
         Result& result = *compared[i];
         repeats[i].limit = result.limit->relative;
-        judge(result, runs > 1 ? &repeats[i] : nullptr);
+        result.diff = runs > 1 ? comparisons[i].settle(diff::ReseededRuns{&repeats[i]}) : comparisons[i].settle();
+        result.base = result.diff->total.base;
+        result.verdict = verdict::judge_count(*result.diff, *result.limit);
         if (context_.request.recheck) needed = std::max(needed, verdict::runs_needed(*result.diff, *result.limit));
       }
       if (needed == runs) break;
-      const auto repeat = [&](size_t side, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
+      const auto repeat = [&](Side side, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
         for (unsigned variation = runs; variation < needed; ++variation) {
           const run::Counted again = context_.scheduler.count(benchmark, work_dir, variation);
           for (size_t i = 0; i < compared.size(); ++i) {
@@ -162,34 +165,26 @@ class Counting {
           }
         }
       };
-      run_.attempt_both(repeat, true, "when run again with another seed to check for noise");
+      run_.attempt_both(repeat, Overlap::kWhereSafe, "when run again with another seed to check for noise");
       runs = needed;
     }
-    for (Result* result : compared) {
+    for (size_t i = 0; i < compared.size() && !run_.failure(); ++i) {
+      Result* result = compared[i];
+      run_.save_detail(*result, comparisons[i]);
       if (!result->supporting) warn(result->diff->warnings);
       if (result->event == profile::events::kSyscalls && results::is_change(result->verdict))
         result->note = describe_system_calls(*profile_of(kBase, result->role), *profile_of(kCandidate, result->role));
     }
   }
 
-  void judge(Result& result, const diff::Repeats* repeats) const {
-    result.diff = diff::compare_profiles(*profile_of(kBase, result.role), *profile_of(kCandidate, result.role),
-                                         {.event = result.event,
-                                          .annotate = context_.request.annotate,
-                                          .rules = context_.rules,
-                                          .repeats = repeats,
-                                          .build_command = run_.build_command()});
-    result.base = result.diff->total.base;
-    result.verdict = verdict::judge_count(*result.diff, *result.limit);
-  }
-
   void save_profiles() {
-    for (const size_t side : {kBase, kCandidate}) {
+    for (const Side side : {kBase, kCandidate}) {
       for (const auto& [role, profile] : counted_[side].profiles) {
-        const std::string which = (role.empty() ? "" : role + ".") + (side == kBase ? "base" : "candidate");
-        const std::string file = context_.profiles.add_profile(task_.candidate.name, which, profile);
+        const std::string file = run_.save_profile(role, side, "", profile);
         for (Result& result : results_) {
-          if (result.role == role) (side == kBase ? result.base_profile : result.candidate_profile) = file;
+          if (result.role != role) continue;
+          result.profile_of(side) = file;
+          if (!result.diff) run_.save_detail(result, profile);
         }
       }
     }
@@ -198,7 +193,7 @@ class Counting {
   BenchmarkState& run_;
   const Task& task_;
   const SuiteContext& context_;
-  std::array<run::Counted, 2> counted_;
+  BySide<run::Counted> counted_;
   std::vector<Result> results_;
 };
 

@@ -8,14 +8,15 @@
 #include "base/text.h"
 #include "config/filters.h"
 #include "config/placeholders.h"
-#include "diff/match/side.h"
+#include "diff/match/indexed_profile.h"
 #include "run/harness/harness.h"
 #include "sys/parallel.h"
 
 namespace whyslow::suite {
 namespace {
 
-std::vector<run::Case> list_cases(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
+std::vector<run::Case> list_cases(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
+                                  const run::ProcessRunner& processes) {
   const sys::TemporaryFolder scratch;
   const run::Harness* harness = run::harness_for(benchmark.harness);
   const checkout::ShellStep step{.what = "discovery",
@@ -27,9 +28,9 @@ std::vector<run::Case> list_cases(const config::Benchmark& benchmark, const chec
                                  .key = harness == nullptr ? "discover" : "run"};
   std::vector<run::Case> cases;
   if (harness != nullptr) {
-    cases = harness->cases(step);
+    cases = harness->cases(step, processes);
   } else {
-    const std::string listing = checkout::output_of_step(step);
+    const std::string listing = processes.output_of_step(step);
     for (const std::string_view line : split_lines(listing)) {
       if (const std::string name(trim(line)); !name.empty()) cases.push_back({name, name});
     }
@@ -55,7 +56,8 @@ config::Benchmark for_case(config::Benchmark benchmark, const run::Case& one) {
 
 class Discovery {
  public:
-  Discovery(Plan& plan, Builds& builds, const Request& request) : plan_(plan), builds_(builds), request_(request) {}
+  Discovery(Plan& plan, Builds& builds, const Request& request, const run::ProcessRunner& processes)
+      : plan_(plan), builds_(builds), request_(request), processes_(processes) {}
 
   void run() {
     for (const Task& task : plan_.tasks) names_.insert(task.candidate.name);
@@ -74,29 +76,29 @@ class Discovery {
     request_.progress.status("finding the cases of " + task.candidate.name);
     names_.erase(task.candidate.name);
     SideFailures failures = builds_.prepare({task.base.build, task.candidate.build});
-    std::array<std::vector<run::Case>, 2> cases;
-    const auto list = [&](size_t side, const config::Benchmark& benchmark) {
+    BySide<std::vector<run::Case>> cases;
+    const auto list = [&](Side side, const config::Benchmark& benchmark) {
       try {
-        cases[side] = list_cases(benchmark, builds_.tree(side)->work_dir);
+        cases[side] = list_cases(benchmark, builds_.tree(side)->work_dir, processes_);
         failures[side].reset();
       } catch (const Error& error) {
         failures[side] = results::failure_of(error, builds_.where(side));
       }
     };
     const SideFailures unbuilt = failures;
-    sys::parallel_for(2, request_.jobs.value_or(sys::usable_processors()), [&](size_t side) {
-      if (builds_.tree(side) == nullptr || unbuilt[side] || unbuilt[diff::kCandidate]) return;
-      list(side, side == diff::kBase ? task.base : task.candidate);
-      if (side == diff::kBase && failures[side] && task.original) list(side, *task.original);
+    sys::for_both_sides(request_.jobs.value_or(sys::usable_processors()), [&](Side side) {
+      if (builds_.tree(side) == nullptr || unbuilt[side] || unbuilt[kCandidate]) return;
+      list(side, side == kBase ? task.base : task.candidate);
+      if (side == kBase && failures[side] && task.original) list(side, *task.original);
     });
-    task.failure = failures[diff::kCandidate] || task.is_new ? failures[diff::kCandidate] : failures[diff::kBase];
+    task.failure = failures[kCandidate] || task.is_new ? failures[kCandidate] : failures[kBase];
     if (task.failure) return plan_.tasks.push_back(task);
 
     std::map<std::string, const run::Case*> in_base;
-    for (const run::Case& one : cases[diff::kBase]) in_base[one.name] = &one;
-    for (const run::Case& one : cases[diff::kCandidate]) {
+    for (const run::Case& one : cases[kBase]) in_base[one.name] = &one;
+    for (const run::Case& one : cases[kCandidate]) {
       const auto old = in_base.extract(one.name);
-      add(task, one, old ? old.mapped() : nullptr, failures[diff::kBase]);
+      add(task, one, old ? old.mapped() : nullptr, failures[kBase]);
     }
     for (const auto& [name, one] : in_base) note_removed(plan_, for_case(task.base, *one), request_);
   }
@@ -115,7 +117,7 @@ class Discovery {
       task.base = for_case(task.base, *in_base);
       if (task.original) task.original = for_case(*task.original, *in_base);
       task.is_new = false;
-    } else if (builds_.tree(diff::kBase) != nullptr) {
+    } else if (builds_.tree(kBase) != nullptr) {
       // A program may well do nothing, and succeed, when given a case that it does not know.
       task.is_new = true;
       task.absent_from_base = base_failure.value_or(results::Failure{"the base has no such case"});
@@ -126,11 +128,14 @@ class Discovery {
   Plan& plan_;
   Builds& builds_;
   const Request& request_;
+  const run::ProcessRunner& processes_;
   std::set<std::string> names_;
 };
 
 }  // namespace
 
-void discover_cases(Plan& plan, Builds& builds, const Request& request) { Discovery(plan, builds, request).run(); }
+void discover_cases(Plan& plan, Builds& builds, const Request& request, const run::ProcessRunner& processes) {
+  Discovery(plan, builds, request, processes).run();
+}
 
 }  // namespace whyslow::suite

@@ -14,8 +14,6 @@
 namespace whyslow::suite {
 namespace {
 
-using diff::kBase;
-using diff::kCandidate;
 using verdict::Wanted;
 
 std::vector<std::string> roles_that_want(const BenchmarkState& run, Wanted what) {
@@ -27,7 +25,7 @@ std::vector<std::string> roles_that_want(const BenchmarkState& run, Wanted what)
   return roles;
 }
 
-const checkout::WorkDir& work_dir_of(const BenchmarkState& run, size_t side) {
+const checkout::WorkDir& work_dir_of(const BenchmarkState& run, Side side) {
   return run.context().builds.tree(side)->work_dir;
 }
 
@@ -35,30 +33,31 @@ void take_wall_samples(BenchmarkState& run, const std::vector<std::string>& role
   constexpr int64_t kPlenty = 1000;
   constexpr sys::Seconds kUsualTime{4};
   const bool has_harness = run.task().candidate.harness != config::Harness::kNone;
-  std::array<run::TimedRoles, 2> watched;
+  BySide<run::TimedRoles> watched;
   for (const std::string& role : roles) {
     RoleState& state = run.roles[role];
-    for (const size_t side : diff::kBothSides) {
+    for (const Side side : kBothSides) {
       // A scope that was timed has been sampled all along.
       if (!state.samplers[side])
         state.samplers[side] = std::make_unique<measure::WallSampler>(has_harness ? state.scopes[side] : std::nullopt);
       watched[side][role] = state.samplers[side].get();
     }
   }
-  const auto lacks = [&](size_t side, auto test) {
+  const auto lacks = [&](Side side, auto test) {
     return std::ranges::any_of(watched[side], [&](const auto& role) { return test(*role.second); });
   };
-  run::Timer timer(run::Harness::Effort::kBrief);
-  const sys::Deadline deadline(kUsualTime);
-  for (bool wants_more = true; wants_more;) {
+  const auto timer = run.context().instruments.processes.timer(run::Harness::Effort::kBrief);
+  const sys::Seconds deadline = run.now() + kUsualTime;
+  for (bool wants_more = true, is_first_round = true; wants_more; is_first_round = false) {
     wants_more = false;
-    for (const size_t side : diff::kBothSides) {
-      const bool has_time = deadline.left()->count() > 0;
-      if (!lacks(side,
-                 [&](const auto& sampler) { return sampler.runs() == 0 || (has_time && sampler.samples() < kPlenty); }))
+    for (const Side side : kBothSides) {
+      const bool has_time = run.now() < deadline;
+      if (!lacks(side, [&](const auto& sampler) {
+            return (is_first_round && sampler.runs() == 0) || (has_time && sampler.samples() < kPlenty);
+          }))
         continue;
       run.context().request.progress.status("finding where the time went in " + run.task().candidate.name);
-      timer.time(run.definition(side), work_dir_of(run, side), watched[side]);
+      timer->time(run.definition(side), work_dir_of(run, side), watched[side]);
       wants_more = true;
     }
   }
@@ -66,11 +65,11 @@ void take_wall_samples(BenchmarkState& run, const std::vector<std::string>& role
 
 void compare_wall_samples(BenchmarkState& run, const std::string& role) {
   RoleState& state = run.roles[role];
-  results::Result& time = *run.find_result(role, results::kTime);
-  std::array<profile::Profile, 2> profiles;
-  std::array<verdict::SampledTime, 2> sides;
+  results::Result& time = *run.find_result(role, profile::events::kTime);
+  BySide<profile::Profile> profiles;
+  BySide<verdict::SampledTime> sides;
   if (state.samplers[kBase]->samples() + state.samplers[kCandidate]->samples() == 0) return;
-  for (const size_t side : diff::kBothSides) {
+  for (const Side side : kBothSides) {
     const measure::WallSampler& sampler = *state.samplers[side];
     const double nanoseconds = side == kBase ? time.timing->typical_base() : time.timing->typical_candidate();
     measure::WallProfile wall = sampler.profile(nanoseconds);
@@ -80,16 +79,14 @@ void compare_wall_samples(BenchmarkState& run, const std::string& role) {
     const checkout::WorkDir& work_dir = work_dir_of(run, side);
     profiles[side].metadata[profile::metadata::kRoot] =
         work_dir.root.empty() ? work_dir.project : measure::real_root(work_dir.root);
-    diff::stamp_sources(profiles[side]);
-    (side == kBase ? time.base_profile : time.candidate_profile) = run.context().profiles.add_profile(
-        time.benchmark, fmt::format("{}{}{}.time", role, role.empty() ? "" : ".", side == kBase ? "base" : "candidate"),
-        profiles[side]);
+    diff::add_line_hashes(profiles[side]);
+    time.profile_of(side) = run.save_profile(role, side, "time", profiles[side]);
   }
   state.facts.samples.answer = std::move(sides);
-  time.diff = diff::compare_profiles(
-      profiles[kBase], profiles[kCandidate],
-      {.annotate = run.context().request.annotate, .rules = run.context().rules, .build_command = run.build_command()});
-  std::ranges::copy(time.diff->warnings, std::back_inserter(run.outcome.warnings));
+  diff::Comparison comparison(profiles[kBase], profiles[kCandidate], run.diff_options(""));
+  time.diff = comparison.settle();
+  run.save_detail(time, comparison);
+  run.outcome.warnings.add_all(time.diff->warnings);
 }
 
 void find_where_time_went(BenchmarkState& run, const std::vector<std::string>& roles) {
@@ -98,7 +95,8 @@ void find_where_time_went(BenchmarkState& run, const std::vector<std::string>& r
     take_wall_samples(run, roles);
     for (const std::string& role : roles) compare_wall_samples(run, role);
   } catch (const Error& error) {
-    run.outcome.warnings.push_back(
+    run.outcome.warnings.add(
+        WarningCode::kEvidenceMissing,
         fmt::format("Samples would show where the time went, but {}. {}", error.what(), error.remedy()));
   }
 }
@@ -106,8 +104,8 @@ void find_where_time_went(BenchmarkState& run, const std::vector<std::string>& r
 void simulate_both_sides(BenchmarkState& run, const std::vector<std::string>& roles) {
   for (const std::string& role : roles) run.roles[role].facts.misses.made = true;
   try {
-    std::array<std::map<std::string, measure::Misses>, 2> misses;
-    sys::parallel_for(2, run.may_run_sides_at_once() ? 2 : 1, [&](size_t side) {
+    BySide<std::map<std::string, measure::Misses>> misses;
+    sys::for_both_sides(run.may_run_sides_at_once() ? 2 : 1, [&](Side side) {
       misses[side] = run.context().scheduler.simulate_misses(run.definition(side), work_dir_of(run, side));
     });
     for (const std::string& role : roles) {
@@ -117,8 +115,9 @@ void simulate_both_sides(BenchmarkState& run, const std::vector<std::string>& ro
                                              after.last_level - before.last_level, after.branches - before.branches};
     }
   } catch (const Error& error) {
-    run.outcome.warnings.push_back(fmt::format("A simulation would show whether placement moved the time, but {}. {}",
-                                               error.what(), error.remedy()));
+    run.outcome.warnings.add(WarningCode::kEvidenceMissing,
+                             fmt::format("A simulation would show whether placement moved the time, but {}. {}",
+                                         error.what(), error.remedy()));
   }
 }
 

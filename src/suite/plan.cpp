@@ -21,21 +21,22 @@ bool same_limits(const config::Limits& a, const config::Limits& b) {
 }
 
 void apply_base_config(Task& task, const config::Benchmark& configured, const config::Config& base,
-                       const Request& request, std::vector<std::string>& warnings) {
+                       const Request& request, Warnings& warnings) {
   const std::string& name = task.candidate.name;
   const config::Benchmark* original = base.find(name);
   task.is_new = original == nullptr;
   task.limits = original == nullptr ? base.limits : original->limits;
   if (!same_limits(task.limits, task.candidate.limits)) {
-    warnings.push_back(
-        fmt::format("{}: the candidate sets other limits, but the base's apply until it is merged.", name));
+    warnings.add(WarningCode::kOtherLimits,
+                 fmt::format("{}: the candidate sets other limits, but the base's apply until it is merged.", name));
   }
   if (original == nullptr) return;
   // A change of build flags is a change to be measured.
   task.base.build = original->build;
   const std::vector<std::string> keys = config::differences(*original, configured);
   if (keys.empty()) return;
-  warnings.push_back(
+  warnings.add(
+      WarningCode::kRedefined,
       fmt::format("{}: redefined in the candidate ({}). Both sides run the new definition, each with its own build.",
                   name, join(keys, ", ")));
   task.original = as_requested(*original, request);
@@ -104,7 +105,7 @@ void check_limits(const Request& request, const std::vector<config::Benchmark>& 
 std::vector<std::string> flags_to_reproduce(const Request& request) {
   std::vector<std::string> flags = request.settings.as_flags();
   if (!request.config_file.empty()) flags.insert(flags.end(), {"--config", request.config_file});
-  if (request.engine == measure::Engine::kCallgrind) flags.insert(flags.end(), {"--engine", "callgrind"});
+  if (request.engine != nullptr) flags.insert(flags.end(), {"--engine", std::string(request.engine->name())});
   std::ranges::copy(request.learnt.flags, std::back_inserter(flags));
   if (!request.recheck) flags.emplace_back("--no-recheck");
   for (const auto& [event, limit] : request.limits)
@@ -122,7 +123,8 @@ std::string reproduce_command(const Plan& plan, const std::string& filter, const
 void note_removed(Plan& plan, const config::Benchmark& benchmark, const Request& request) {
   if (!config::is_selected(benchmark.name, request.filters)) return;
   plan.removed.push_back(as_requested(benchmark, request));
-  plan.warnings.push_back(benchmark.name + ": removed in the candidate, so nothing gates it any more.");
+  plan.warnings.add(WarningCode::kBenchmarkRemoved,
+                    benchmark.name + ": removed in the candidate, so nothing gates it any more.");
 }
 
 std::vector<std::string> keep_shard(Plan& plan, const results::Shard& shard) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/warning.h"
 #include "config/config.h"
 #include "suite/request.h"
 
@@ -23,7 +24,7 @@ struct Task {
 struct Plan {
   std::vector<Task> tasks;
   std::vector<config::Benchmark> removed;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   std::vector<std::string> command;  // The start of the command that reproduces a result.
 };
 

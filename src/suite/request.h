@@ -6,6 +6,7 @@
 
 #include "checkout/progress.h"
 #include "config/config.h"
+#include "measure/count/engine.h"
 #include "results/learnt_limits.h"
 
 namespace whyslow::suite {
@@ -17,7 +18,7 @@ struct Request {
   config::Settings settings;
   config::Limits limits;
   results::LearntLimits learnt;
-  std::optional<measure::Engine> engine;
+  const measure::Engine* engine = nullptr;  // Null: the best.
   std::optional<unsigned> jobs;
   std::optional<results::Shard> shard;
   bool strict = false;

@@ -19,8 +19,6 @@ namespace whyslow::suite {
 namespace {
 
 using config::Measure;
-using diff::kBase;
-using diff::kCandidate;
 using results::Result;
 
 class SampledTask {
@@ -34,7 +32,7 @@ class SampledTask {
   void run() {
     if (roles_.empty()) return;
     take_samples();
-    run_.attempt(kCandidate, [&](size_t, const auto&, const auto&) {
+    run_.attempt(kCandidate, [&](Side, const auto&, const auto&) {
       if (!run_.failure()) conclude();
     });
   }
@@ -42,19 +40,19 @@ class SampledTask {
  private:
   struct Role {
     std::string call_graph;  // Once it has been chosen for both sides.
-    std::array<std::vector<run::SampledRun>, 2> runs;
-    std::array<std::vector<double>, 2> cpu_times;
-    std::array<int64_t, 2> samples{};
-    std::array<std::optional<profile::Profile>, 2> profiles;
+    BySide<std::vector<run::SampledRun>> runs;
+    BySide<std::vector<double>> cpu_times;
+    BySide<int64_t> samples{};
+    BySide<std::optional<profile::Profile>> profiles;
   };
 
-  void sample_side(size_t side, config::Benchmark benchmark, const checkout::WorkDir& work_dir) {
+  void sample_side(Side side, config::Benchmark benchmark, const checkout::WorkDir& work_dir) {
     for (config::Role& role : benchmark.roles) {
       const auto sampled = roles_.find(role.name);
       if (sampled == roles_.end()) continue;
       if (!sampled->second.call_graph.empty()) role.settings.call_graph = sampled->second.call_graph;
     }
-    for (auto& [name, run] : run::sample_benchmark(benchmark, work_dir, run_.outcome.warnings)) {
+    for (auto& [name, run] : run_.context().instruments.processes.sample(benchmark, work_dir, run_.outcome.warnings)) {
       Role& role = roles_.at(name);
       role.samples[side] += run.samples();
       role.cpu_times[side].push_back(run.cpu_time());
@@ -77,13 +75,13 @@ class SampledTask {
 
   void take_samples() {
     show_progress();
-    run_.start(work_, false);
+    run_.start(work_, Overlap::kNever);
     if (run_.failure() || !run_.runs(kBase)) return;
     choose_call_graphs();
-    const auto take_pair = [&](bool candidate_first) {
+    const auto take_pair = [&](Side first) {
       show_progress();
-      run_.attempt(candidate_first ? kCandidate : kBase, work_);
-      run_.attempt(candidate_first ? kBase : kCandidate, work_);
+      run_.attempt(first, work_);
+      run_.attempt(other(first), work_);
       ++pairs_;
     };
     const auto settled = [&](double risk) {
@@ -116,7 +114,7 @@ class SampledTask {
     }
     // A slow benchmark that seems to have changed gets the pairs that it takes to be sure.
     const double budget = looks_changed && pairs_ < kPairsForAVerdict ? kMostSeconds : kUsualSeconds;
-    const double elapsed = sys::Seconds(std::chrono::steady_clock::now() - start_).count();
+    const double elapsed = (run_.now() - start_).count();
     return !wants_more || elapsed >= task_.candidate.settings.time_budget.value_or(budget);
   }
 
@@ -124,7 +122,9 @@ class SampledTask {
     run_.context().request.progress.status(fmt::format("sampling {}: run {}", task_.candidate.name, pairs_ + 1));
   }
 
-  bool is_judged_by_time(const std::string& role) const { return run_.find_result(role, results::kCpuTime) != nullptr; }
+  bool is_judged_by_time(const std::string& role) const {
+    return run_.find_result(role, profile::events::kCpuTime) != nullptr;
+  }
   results::Limit limit(const std::string& role) const {
     return *run_.limit_for(role, profile::events::kSamples, "count");
   }
@@ -132,23 +132,22 @@ class SampledTask {
     return stats::paired_change(role.cpu_times[kBase], role.cpu_times[kCandidate], risk);
   }
 
-  diff::Diff compare(const Role& role, std::string_view event, diff::Repeats& repeats, bool per_run) const {
-    const auto mean = [&](size_t side) {
+  // A timed result is explained in the cost of one run.
+  void compare(const Role& role, std::string_view event, const diff::Repeats& repeats, Result& result) const {
+    const auto mean = [&](Side side) {
       return role.profiles[side]->totals[role.profiles[side]->find_event(event)] / static_cast<int64_t>(pairs_);
     };
-    return diff::compare_profiles(
-        *role.profiles[kBase], *role.profiles[kCandidate],
-        {.event = std::string(event),
-         .annotate = run_.context().request.annotate,
-         .rules = run_.context().rules,
-         .build_command = run_.build_command(),
-         .pooled_runs = &repeats,
-         .totals = per_run ? std::optional(diff::CostPair{mean(kBase), mean(kCandidate)}) : std::nullopt});
+    diff::Options options = run_.diff_options(event);
+    if (result.timing) options.totals = {mean(kBase), mean(kCandidate)};
+    diff::Comparison comparison(*role.profiles[kBase], *role.profiles[kCandidate], options);
+    result.diff = comparison.settle(diff::PooledRuns{&repeats});
+    run_.save_detail(result, comparison);
   }
 
   void judge(const std::string& name, const Role& role, Result& result) const {
-    if (const Result* cpu_time = run_.find_result(name, results::kCpuTime); cpu_time != nullptr && cpu_time->limit) {
-      result.limit = {cpu_time->limit->relative, 0, cpu_time->limit->source};
+    if (const Result* cpu_time = run_.find_result(name, profile::events::kCpuTime);
+        cpu_time != nullptr && cpu_time->limit) {
+      result.limit = {cpu_time->limit->relative, 0, cpu_time->limit->source, cpu_time->limit->origin};
       result.verdict = cpu_time->verdict;
       return;
     }
@@ -166,7 +165,7 @@ class SampledTask {
   std::vector<size_t> conclude_role(const std::string& name, Role& role) {
     diff::Repeats repeats;
     const bool paired = run_.runs(kBase) && !role.runs[kBase].empty();
-    for (const size_t side : std::span(diff::kBothSides).subspan(paired ? 0 : 1)) {
+    for (const Side side : std::span(kBothSides).subspan(paired ? 0 : 1)) {
       for (const run::SampledRun& run : role.runs[side]) {
         repeats.runs[side].emplace_back(run.recording.profile,
                                         run.recording.profile.find_event(profile::events::kSamples));
@@ -175,10 +174,10 @@ class SampledTask {
     }
     auto& results = run_.outcome.results;
     std::vector<size_t> places;
-    std::vector<std::string> warnings = role.profiles[kCandidate]->warnings;
-    if (Result* timed = run_.find_result(name, results::kCpuTime);
+    Warnings warnings = role.profiles[kCandidate]->warnings;
+    if (Result* timed = run_.find_result(name, profile::events::kCpuTime);
         paired && timed != nullptr && results::is_change(timed->verdict)) {
-      timed->diff = compare(role, formats::kOwnClock, repeats, true);
+      compare(role, formats::kOwnClock, repeats, *timed);
       places.push_back(timed - results.data());
     }
     Result result = run_.new_result(name, profile::events::kSamples, "count");
@@ -187,13 +186,15 @@ class SampledTask {
     run_.mark_alone(result);
     if (paired) {
       result.base = role.samples[kBase];
-      result.diff = compare(role, profile::events::kSamples, repeats, false);
+      compare(role, profile::events::kSamples, repeats, result);
       warnings = result.diff->warnings;
       judge(name, role, result);
+    } else {
+      run_.save_detail(result, *role.profiles[kCandidate]);
     }
     places.push_back(results.size());
     results.push_back(std::move(result));
-    std::ranges::move(warnings, std::back_inserter(run_.outcome.warnings));
+    run_.outcome.warnings.add_all(warnings);
     return places;
   }
 
@@ -204,16 +205,11 @@ class SampledTask {
     for (auto& [name, role] : roles_) {
       const std::vector<size_t> places = conclude_role(name, role);
       all_places.insert(all_places.end(), places.begin(), places.end());
-      for (const size_t side : diff::kBothSides) {
+      for (const Side side : kBothSides) {
         if (!role.profiles[side]) continue;
-        const std::string which = side == kBase ? "base" : "candidate";
-        const std::string file =
-            sink.add_profile(task_.candidate.name, fmt::format("{}{}{}.samples", name, name.empty() ? "" : ".", which),
-                             *role.profiles[side]);
-        for (const size_t place : places) {
-          Result& result = run_.outcome.results[place];
-          (side == kBase ? result.base_profile : result.candidate_profile) = file;
-        }
+        const std::string which(name_of(side));
+        const std::string file = run_.save_profile(name, side, "samples", *role.profiles[side]);
+        for (const size_t place : places) run_.outcome.results[place].profile_of(side) = file;
         const std::string title = !role.profiles[kBase] ? name
                                   : name.empty()        ? which
                                                         : fmt::format("{} {}", which, name);
@@ -226,13 +222,13 @@ class SampledTask {
 
   BenchmarkState& run_;
   const Task& task_;
-  const BenchmarkState::Work work_ = [this](size_t side, const auto& benchmark, const checkout::WorkDir& work_dir) {
+  const BenchmarkState::Work work_ = [this](Side side, const auto& benchmark, const checkout::WorkDir& work_dir) {
     sample_side(side, benchmark, work_dir);
   };
   std::map<std::string, Role> roles_;
   size_t pairs_ = 0;
   double risk_ = 0;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  sys::Seconds start_ = run_.now();
 };
 
 }  // namespace

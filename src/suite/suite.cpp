@@ -52,24 +52,19 @@ std::vector<Outcome> measure_in_batches(const Plan& plan, Builds& builds, const 
 }
 
 // A warning that holds for several benchmarks is given once.
-std::vector<std::string> gather_warnings(const Plan& plan, const std::vector<Outcome>& outcomes,
-                                         size_t benchmarks_in_suite) {
-  std::vector<std::string> order;
-  std::map<std::string, std::vector<std::string>> benchmarks;
+Warnings gather_warnings(const Plan& plan, const std::vector<Outcome>& outcomes, size_t benchmarks_in_suite) {
+  Warnings all;
+  std::map<Warning, std::vector<std::string>> benchmarks;
   for (size_t i = 0; i < outcomes.size(); ++i) {
-    const std::string& name = plan.tasks[i].candidate.name;
-    for (const std::string& warning : outcomes[i].warnings) {
-      auto& names = benchmarks[warning];
-      if (names.empty()) order.push_back(warning);
-      if (names.empty() || names.back() != name) names.push_back(name);
-    }
+    all.add_all(outcomes[i].warnings);
+    for (const Warning& warning : outcomes[i].warnings) benchmarks[warning].push_back(plan.tasks[i].candidate.name);
   }
-  std::vector<std::string> warnings = plan.warnings;
-  for (const std::string& warning : order) {
+  Warnings warnings = plan.warnings;
+  for (const Warning& warning : all) {
     const auto& names = benchmarks[warning];
     const std::string whose =
         names.size() <= 3 ? join(names, ", ") : fmt::format("{} and {} others", names[0], names.size() - 1);
-    warnings.push_back(names.size() == benchmarks_in_suite ? warning : fmt::format("{}: {}", whose, warning));
+    warnings.add(names.size() == benchmarks_in_suite ? warning : warning.about(whose));
   }
   return warnings;
 }
@@ -77,29 +72,33 @@ std::vector<std::string> gather_warnings(const Plan& plan, const std::vector<Out
 }  // namespace
 
 Suite::Suite(const Request& request, const Plan& plan, const results::ProfileSink& profiles)
-    : request_(request),
-      counts_(counts_anything(plan)),
-      scheduler_(counts_ ? run::choose_engine(request.engine) : measure::Engine::kWhyslow,
-                 request.jobs.value_or(sys::usable_processors()), request.progress),
-      profiles_(profiles) {
+    : Suite(request, Instruments{counts_anything(plan) ? &measure::choose_engine(request.engine) : nullptr}, profiles) {
   const auto samples = [](const Task& task) { return task.candidate.measures().contains(config::Measure::kSamples); };
   if (std::ranges::any_of(plan.tasks, samples)) measure::find_sampling_ability();
 }
 
+Suite::Suite(const Request& request, const Instruments& instruments, const results::ProfileSink& profiles)
+    : request_(request),
+      instruments_(instruments),
+      scheduler_(instruments.engine, instruments.processes, request.jobs.value_or(sys::usable_processors()),
+                 request.progress),
+      profiles_(profiles) {}
+
 results::Results Suite::run(Plan plan, const std::optional<checkout::BuiltRevision>& base,
                             const checkout::BuiltRevision& candidate, const diff::Rules& rules) {
   Builds builds(base, candidate, request_);
-  discover_cases(plan, builds, request_);
-  SuiteContext context{scheduler_, request_, profiles_, builds, rules};
+  discover_cases(plan, builds, request_, instruments_.processes);
+  SuiteContext context{instruments_, scheduler_, request_, profiles_, builds, rules};
   for (const Task& task : plan.tasks) context.timed_comparisons += timed_comparisons(task) + sampled_comparisons(task);
   const size_t benchmarks_in_suite = plan.tasks.size();
-  const std::string_view engine = scheduler_.engine() == measure::Engine::kWhyslow ? "whyslow" : "callgrind";
-  results::Results results{.base = base ? std::optional(base->source) : std::nullopt,
-                           .candidate = candidate.source,
-                           .engine = std::string(counts_ ? engine : results::kNoEngine),
-                           .strict = request_.strict,
-                           .shard = request_.shard,
-                           .rules = rules};
+
+  results::Results results{
+      .base = base ? std::optional(base->source) : std::nullopt,
+      .candidate = candidate.source,
+      .engine = std::string(instruments_.engine != nullptr ? instruments_.engine->name() : results::kNoEngine),
+      .strict = request_.strict,
+      .shard = request_.shard,
+      .rules = rules};
   if (request_.shard) results.suite = keep_shard(plan, *request_.shard);
 
   std::vector<Outcome> outcomes = measure_in_batches(plan, builds, context);
@@ -113,7 +112,7 @@ results::Results Suite::run(Plan plan, const std::optional<checkout::BuiltRevisi
     std::ranges::move(outcome.judgements, std::back_inserter(results.benchmarks));
     std::ranges::move(outcome.results, std::back_inserter(results.results));
   }
-  results.seconds = sys::Seconds(std::chrono::steady_clock::now() - start_).count();
+  results.seconds = (instruments_.clock.now() - start_).count();
   sys::throw_if_interrupted();
   return results;
 }

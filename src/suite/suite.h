@@ -2,6 +2,7 @@
 
 #include "results/profile_sink.h"
 #include "run/count_scheduler.h"
+#include "suite/instruments.h"
 #include "suite/plan.h"
 
 namespace whyslow::suite {
@@ -10,14 +11,15 @@ namespace whyslow::suite {
 class Suite {
  public:
   Suite(const Request& request, const Plan& plan, const results::ProfileSink& profiles);
+  Suite(const Request& request, const Instruments& instruments, const results::ProfileSink& profiles);
 
   results::Results run(Plan plan, const std::optional<checkout::BuiltRevision>& base,
                        const checkout::BuiltRevision& candidate, const diff::Rules& rules);
 
  private:
   const Request& request_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  bool counts_;
+  Instruments instruments_;
+  sys::Seconds start_ = instruments_.clock.now();
   run::CountScheduler scheduler_;
   const results::ProfileSink& profiles_;
 };

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "diff/match/side.h"
+#include "diff/match/indexed_profile.h"
 #include "run/timer.h"
 #include "stats/paired.h"
 #include "verdict/events.h"
@@ -16,21 +16,13 @@
 namespace whyslow::suite {
 namespace {
 
-using diff::kBase;
-using diff::kCandidate;
 using results::Result;
 using results::Verdict;
 
-struct TimedEvent {
-  std::string_view name;
-  std::string_view unit;
-  bool only_compared = false;  // It explains a change in time, and is not worth a history of its own.
-};
-constexpr std::array<TimedEvent, 5> kTimedEvents{{{results::kTime, "nanoseconds"},
-                                                  {results::kCpuTime, "nanoseconds"},
-                                                  {results::kMaxRss, "bytes"},
-                                                  {results::kPageFaults, "count", true},
-                                                  {results::kWaiting, "nanoseconds", true}}};
+using TimedEvent = profile::events::Facts;
+
+bool is_timed_event(const TimedEvent& event) { return event.source == profile::events::Source::kTimed; }
+bool is_only_context(const TimedEvent& event) { return event.bearing == profile::events::Bearing::kContext; }
 
 // A scope that no sample fell into took about this long, or less.
 constexpr double kShortestSampledTime = measure::kWallSamplePeriod.count() * 1e9 / 2;
@@ -58,11 +50,11 @@ class PairedTiming {
     if (roles_[kCandidate].empty()) return;
     if (is_asked_for_ || benchmark_.settings.warmup) warm_up();
     if (has_failed()) return;
-    start_ = std::chrono::steady_clock::now();
+    start_ = run_.now();
     const double risk = run_.runs(kBase) ? take_pairs() : time_alone();
     if (has_failed()) return;
     std::ranges::move(results_at(risk), std::back_inserter(run_.outcome.results));
-    std::ranges::copy(timer_->warnings(), std::back_inserter(run_.outcome.warnings));
+    run_.outcome.warnings.add_all(timer_->warnings());
   }
 
  private:
@@ -70,44 +62,48 @@ class PairedTiming {
     RoleState& state = run_.roles[role.name];
     if (has_region_or_markers(role) && benchmark_.harness == config::Harness::kNone) {
       if (asks_for_time(role)) {
-        run_.outcome.warnings.emplace_back(
+        run_.outcome.warnings.add(
+            WarningCode::kOtherScope,
             "With the measure `time`, times are those of the whole command: `region` and `markers` narrow only "
             "counts.");
       } else if (!state.scopes[kBase] || !state.scopes[kCandidate]) {
-        run_.outcome.warnings.emplace_back(
-            "This engine cannot time a region or markers, so the verdict rests on counts alone.");
+        run_.outcome.warnings.add(WarningCode::kEvidenceMissing,
+                                  "This engine cannot time a region or markers, so the verdict rests on counts alone.");
         return;
       } else {
-        for (const size_t side : diff::kBothSides)
+        for (const Side side : kBothSides)
           state.samplers[side] = std::make_unique<measure::WallSampler>(state.scopes[side]);
         is_traced_ = true;
       }
     }
-    for (const size_t side : diff::kBothSides) roles_[side][role.name] = state.samplers[side].get();
-    is_asked_for_ |=
-        std::ranges::any_of(kTimedEvents, [&](const TimedEvent& event) { return is_asked_for(role, event); });
-    timer_.emplace(is_asked_for_ ? run::Harness::Effort::kFull : run::Harness::Effort::kBrief);
+    for (const Side side : kBothSides) roles_[side][role.name] = state.samplers[side].get();
+    is_asked_for_ |= std::ranges::any_of(profile::events::all(), [&](const TimedEvent& event) {
+      return is_timed_event(event) && is_asked_for(role, event);
+    });
+    timer_ = run_.context().instruments.processes.timer(is_asked_for_ ? run::Harness::Effort::kFull
+                                                                      : run::Harness::Effort::kBrief);
   }
 
   bool is_asked_for(const config::Role& role, const TimedEvent& event) const {
-    return (asks_for_time(role) && !event.only_compared) || run_.task().limits.contains(event.name);
+    return (asks_for_time(role) && !is_only_context(event)) || run_.task().limits.contains(event.name);
   }
 
   bool has_failed() const { return run_.failure() || could_not_trace_; }
-  double elapsed() const { return sys::Seconds(std::chrono::steady_clock::now() - start_).count(); }
+  double elapsed() const { return (run_.now() - start_).count(); }
 
   void show_progress(std::string_view state) const {
     run_.context().request.progress.status(fmt::format("timing {}: {}", benchmark_.name, state));
   }
 
   // Tracing may be forbidden, or upset the program. Neither is the benchmark's fault.
-  run::Times time_once(size_t side, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
+  run::Times time_once(Side side, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
     try {
       return could_not_trace_ ? run::Times() : timer_->time(benchmark, work_dir, roles_[side]);
     } catch (const Error& error) {
       if (!is_traced_ || is_asked_for_) throw;
       could_not_trace_ = true;
-      run_.outcome.warnings.push_back(
+      run_.outcome.warnings.add(
+          WarningCode::kEvidenceMissing,
           fmt::format("Its region or markers could not be timed, so the verdict rests on counts alone: {}. {}",
                       error.what(), error.remedy()));
       return {};
@@ -118,14 +114,14 @@ class PairedTiming {
     constexpr uint64_t kUsualRuns = 3;
     constexpr double kEnoughSeconds = 1;
     const auto& wanted = benchmark_.settings.warmup;
-    const BenchmarkState::Work discard = [&](size_t side, const auto& benchmark, const checkout::WorkDir& work_dir) {
+    const BenchmarkState::Work discard = [&](Side side, const auto& benchmark, const checkout::WorkDir& work_dir) {
       time_once(side, benchmark, work_dir);
     };
     show_progress("warming up");
-    run_.start(discard, false);
+    run_.start(discard, Overlap::kNever);
     for (uint64_t runs = 1; runs < wanted.value_or(kUsualRuns) && !has_failed(); ++runs) {
       if (!wanted && elapsed() > kEnoughSeconds) break;
-      run_.attempt_both(discard, false);
+      run_.attempt_both(discard, Overlap::kNever);
     }
   }
 
@@ -150,8 +146,8 @@ class PairedTiming {
     return pairs >= kBriefPairs && after_next > kBriefSeconds && !any_role(risk_, verdict::timing_disagrees);
   }
 
-  void take(size_t side) {
-    const auto work = [&](size_t, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
+  void take(Side side) {
+    const auto work = [&](Side, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
       for (const auto& [key, value] : time_once(side, benchmark, work_dir)) samples_[key][side].push_back(value);
     };
     run_.attempt(side, work, is_asked_for_ ? "" : "when run natively to be timed");
@@ -168,9 +164,9 @@ class PairedTiming {
   }
 
   double take_pairs() {
-    const auto take_pair = [&](bool candidate_first) {
-      take(candidate_first ? kCandidate : kBase);
-      take(candidate_first ? kBase : kCandidate);
+    const auto take_pair = [&](Side first) {
+      take(first);
+      take(other(first));
     };
     const auto is_open = [&](const verdict::Evidence& evidence) {
       using verdict::Strictness;
@@ -201,13 +197,14 @@ class PairedTiming {
     if (!is_asked_for(role, event)) {
       const auto span =
           benchmark_.harness == config::Harness::kNone ? verdict::Span::kProcess : verdict::Span::kIteration;
-      return event.name == results::kTime ? std::optional(verdict::supporting_time_limit(written, span)) : std::nullopt;
+      return event.name == profile::events::kTime ? std::optional(verdict::supporting_time_limit(written, span))
+                                                  : std::nullopt;
     }
-    if (event.name != results::kCpuTime || written.contains(event.name))
+    if (event.name != profile::events::kCpuTime || written.contains(event.name))
       return run_.limit_for(role.name, event.name, "");
     const results::Limit limit =
-        *run_.limit_for(role.name, written.contains(results::kTime) ? results::kTime : event.name, "");
-    const std::vector<double>& wall = samples_.at({role.name, results::kTime})[kBase];
+        *run_.limit_for(role.name, written.contains(profile::events::kTime) ? profile::events::kTime : event.name, "");
+    const std::vector<double>& wall = samples_.at({role.name, profile::events::kTime})[kBase];
     return wall.empty() ? limit : verdict::on_scale_of_wall_time(limit, limit.relative, stats::median(wall));
   }
 
@@ -215,8 +212,8 @@ class PairedTiming {
   std::optional<results::Timing> timing_of(const config::Role& role, const TimedEvent& event) const {
     const bool is_scoped = roles_[kCandidate].at(role.name) != nullptr;
     // The other events are those of the whole command.
-    if (is_scoped && event.name != results::kTime && !is_asked_for(role, event)) return std::nullopt;
-    const bool is_sampled = is_scoped && event.name == results::kTime;
+    if (is_scoped && event.name != profile::events::kTime && !is_asked_for(role, event)) return std::nullopt;
+    const bool is_sampled = is_scoped && event.name == profile::events::kTime;
     const auto found = samples_.find({role.name, is_sampled ? run::kSampledTime : event.name});
     if (found == samples_.end()) return std::nullopt;
     results::Timing timing{found->second[kBase], found->second[kCandidate]};
@@ -235,14 +232,14 @@ class PairedTiming {
 
   void add_result(const config::Role& role, const TimedEvent& event, double risk, std::vector<Result>& results) const {
     std::optional<results::Timing> timing = timing_of(role, event);
-    if (!timing || (timing->base.empty() && event.only_compared)) return;
+    if (!timing || (timing->base.empty() && is_only_context(event))) return;
     Result& result = results.emplace_back(run_.new_result(role.name, event.name, event.unit));
     result.limit = limit_for(role, event);
     result.supporting = !is_asked_for(role, event);
     if (timing->base.empty()) {
       run_.mark_alone(result);
     } else {
-      if (result.limit || !event.only_compared)
+      if (result.limit || !is_only_context(event))
         timing->change = stats::paired_change(timing->base, timing->candidate, risk);
       timing->comparisons = run_.context().timed_comparisons;
       result.base = std::llround(timing->typical_base());
@@ -257,7 +254,9 @@ class PairedTiming {
     std::vector<Result> results;
     for (const config::Role& role : benchmark_.roles) {
       if (!roles_[kCandidate].contains(role.name)) continue;
-      for (const TimedEvent& event : kTimedEvents) add_result(role, event, risk, results);
+      for (const TimedEvent& event : profile::events::all()) {
+        if (is_timed_event(event)) add_result(role, event, risk, results);
+      }
       for (const auto& counter : measure::hardware_counters())
         add_result(role, {counter.event, "count"}, risk, results);
     }
@@ -266,15 +265,15 @@ class PairedTiming {
 
   BenchmarkState& run_;
   const config::Benchmark& benchmark_;
-  std::array<run::TimedRoles, 2> roles_;
+  BySide<run::TimedRoles> roles_;
   bool is_asked_for_ = false;
   bool is_traced_ = false;
   bool could_not_trace_ = false;
-  std::optional<run::Timer> timer_;
+  std::unique_ptr<run::Timer> timer_;
   double risk_ = 0;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::map<run::Times::key_type, std::array<std::vector<double>, 2>> samples_;
-  std::array<size_t, 2> runs_{};
+  sys::Seconds start_ = run_.now();
+  std::map<run::Times::key_type, BySide<std::vector<double>>> samples_;
+  BySide<size_t> runs_{};
 };
 
 }  // namespace

@@ -37,14 +37,14 @@ std::string alias_names(const CodeFunction& code, std::string_view own_name) {
 
 }  // namespace
 
-Symbolizer::Symbolizer(ObjectFile& object, profile::Builder& builder, bool kernel, bool fingerprints)
+Symbolizer::Symbolizer(ObjectFile& object, profile::Builder& builder, SymbolizerOptions options)
     : object_(object),
       builder_(builder),
-      fingerprints_(fingerprints),
+      fingerprints_(options.fingerprints),
       debug_(object.debug_info()),
-      object_id_(builder.object(object.path().string(), object.build_id(), kernel)),
+      object_id_(builder.object(object.path().string(), object.build_id(), options.kernel)),
       functions_(object.table().functions.size()) {
-  if (!object.debug_problem().empty()) builder.warn(object.debug_problem());
+  if (!object.debug_problem().empty()) builder.warn(WarningCode::kNoDebugInformation, object.debug_problem());
 }
 
 profile::FunctionId Symbolizer::function(uint32_t index) {

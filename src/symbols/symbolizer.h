@@ -9,10 +9,15 @@
 
 namespace whyslow::symbols {
 
+struct SymbolizerOptions {
+  bool kernel = false;
+  bool fingerprints = true;  // Of machine code, which only a diff needs.
+};
+
 // Turns the addresses of one object into a profile's functions and locations, describing each only once.
 class Symbolizer {
  public:
-  Symbolizer(ObjectFile& object, profile::Builder& builder, bool kernel = false, bool fingerprints = true);
+  Symbolizer(ObjectFile& object, profile::Builder& builder, SymbolizerOptions options = {});
 
   // By index into the object's function table.
   profile::FunctionId function(uint32_t index);

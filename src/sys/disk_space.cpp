@@ -25,8 +25,9 @@ void require_free_space(const Path& folder) {
               "and a measured program's own temporary files in /tmp.");
 }
 
-bool tells_of_full_disk(std::string_view text) {
-  return contains(text, "No space left on device") || contains(text, "Disk quota exceeded");
+ErrorCode code_of_failure(std::string_view log, ErrorCode otherwise) {
+  const auto tells = [&](int number) { return contains(log, std::generic_category().message(number)); };
+  return tells(ENOSPC) || tells(EDQUOT) ? ErrorCode::kDiskFull : otherwise;
 }
 
 }  // namespace whyslow::sys

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "base/error.h"
 #include "sys/files.h"
 
 namespace whyslow::sys {
@@ -10,7 +11,7 @@ namespace whyslow::sys {
 // with less work done, so this comes before any look at its result.
 void require_free_space(const Path& folder);
 
-// Whether a message or a log says that a disk was full, as require_free_space() does.
-bool tells_of_full_disk(std::string_view text);
+// A program that met a full disk often removes what it wrote, so only the system's words in its log are left to tell.
+ErrorCode code_of_failure(std::string_view log, ErrorCode otherwise);
 
 }  // namespace whyslow::sys

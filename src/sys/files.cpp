@@ -202,6 +202,14 @@ void remove_tree(const Path& path) {
   fs::remove_all(path, error);
 }
 
+Path temporary_root() {
+  std::error_code error;
+  Path root = fs::temp_directory_path(error);
+  if (!error) return root;
+  throw measurement_error("cannot use the folder for temporary files: " + error.message(),
+                          "Set TMPDIR to a folder that you may write to.");
+}
+
 TemporaryFolder::TemporaryFolder(const Path& parent) {
   std::string name = parent / "whyslow-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) {

@@ -61,10 +61,13 @@ void make_folders(const Path& path);
 // Also removes what a build made read-only. Never throws.
 void remove_tree(const Path& path);
 
+// $TMPDIR, or /tmp.
+Path temporary_root();
+
 // A new private folder, removed with its contents.
 class TemporaryFolder {
  public:
-  explicit TemporaryFolder(const Path& parent = std::filesystem::temp_directory_path());
+  explicit TemporaryFolder(const Path& parent = temporary_root());
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() { remove_tree(path_); }

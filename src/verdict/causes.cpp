@@ -5,18 +5,18 @@
 
 #include "base/text.h"
 #include "runtimes/library_code.h"
+#include "verdict/limits.h"
 
 namespace whyslow::verdict {
 namespace {
 
-namespace events = profile::events;
 using profile::Activity;
 using results::CauseKind;
 
 std::optional<CauseKind> kind_of_event(const Result& result) {
-  if (result.event == events::kInstructions || result.unit == "calls") return CauseKind::kInstructions;
+  if (result.event == events::kInstructions || result.unit == events::kProbeUnit) return CauseKind::kInstructions;
   if (result.event == events::kSyscalls) return CauseKind::kSystemCalls;
-  if (events::is_allocation(result.event) || is_memory(result.event)) return CauseKind::kMemory;
+  if (events::is_allocation(result.event) || events::is_memory(result.event)) return CauseKind::kMemory;
   if (result.event == events::kL1Misses || result.event == events::kLastLevelMisses) return CauseKind::kCache;
   return std::nullopt;
 }
@@ -24,7 +24,7 @@ std::optional<CauseKind> kind_of_event(const Result& result) {
 // Samples put a page fault on the instruction that caused it, like any other time.
 bool page_faults_explain(const Evidence& evidence, const TimeReading& time) {
   constexpr double kNanosecondsEach = 1000;
-  const Result* faults = evidence.find(results::kPageFaults);
+  const Result* faults = evidence.find(events::kPageFaults);
   return faults != nullptr &&
          kNanosecondsEach * static_cast<double>(*faults->candidate - *faults->base) / time.nanoseconds > 0.15;
 }
@@ -37,7 +37,7 @@ std::optional<CauseKind> kind_of_time(const Cause& cause, const Evidence& eviden
       const auto found = side.by_function.find(cause.function);
       return found == side.by_function.end() ? 0 : found->second[activity];
     };
-    return (on((*sides)[1]) - on((*sides)[0])) / time.nanoseconds;
+    return (on((*sides)[kCandidate]) - on((*sides)[kBase])) / time.nanoseconds;
   };
   const Activity most = std::ranges::max(profile::kActivities, {}, moved);
   if (most == Activity::kWaiting || most == Activity::kBlocked) return CauseKind::kWaiting;
@@ -74,7 +74,7 @@ std::vector<Cause> causes_in(const diff::Diff& diff, Verdict direction) {
            sign * static_cast<double>(row.cost.delta()) > 0;
   };
   // Where the change is certain and only its place is not, the likeliest place is better than none.
-  const bool takes_noise = diff.event == results::kTime && std::ranges::none_of(diff.rows, is_cause);
+  const bool takes_noise = diff.event == events::kTime && std::ranges::none_of(diff.rows, is_cause);
   double whole = 0;
   std::vector<Cause> causes;
   std::map<std::pair<std::string, std::string>, size_t> places;
@@ -97,16 +97,17 @@ std::vector<Cause> causes_of(const Evidence& evidence, const Ruling& ruling) {
   if (!results::is_change(ruling.verdict)) return {};
   // An event that has no profile of its own is explained by the first that has one, and went the same way.
   std::vector<const Result*> sources{ruling.basis};
-  if (ruling.basis->timing && !is_memory(ruling.basis->event)) sources.push_back(evidence.find(results::kTime));
+  if (ruling.basis->timing && !events::is_memory(ruling.basis->event)) sources.push_back(evidence.find(events::kTime));
   std::ranges::copy_if(evidence.results, std::back_inserter(sources), [&](const Result* result) {
-    return result->verdict == ruling.verdict && is_memory(result->event) == is_memory(ruling.basis->event);
+    return result->verdict == ruling.verdict &&
+           events::is_memory(result->event) == events::is_memory(ruling.basis->event);
   });
   for (const Result* source : sources) {
     if (source == nullptr || !source->diff) continue;
     std::vector<Cause> causes = causes_in(*source->diff, ruling.verdict);
     for (Cause& cause : causes)
       cause.kind =
-          source->diff->event == results::kTime ? kind_of_time(cause, evidence, ruling.time) : kind_of_event(*source);
+          source->diff->event == events::kTime ? kind_of_time(cause, evidence, ruling.time) : kind_of_event(*source);
     if (!causes.empty()) return causes;
   }
   return {};

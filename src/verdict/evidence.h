@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/side.h"
 #include "profile/activity.h"
 #include "results/results.h"
 
@@ -44,7 +45,7 @@ struct Inquiry {
 // What is no result of its own.
 struct Facts {
   CodeChange code;
-  Inquiry<std::array<SampledTime, 2>> samples;  // Of the base and the candidate.
+  Inquiry<BySide<SampledTime>> samples;
   Inquiry<ExtraMisses> misses;
   std::optional<stats::Interval> sampled_cpu_time;  // Behind the result `samples`, where nothing else was timed.
 };

@@ -4,7 +4,7 @@
 
 namespace whyslow::verdict {
 
-Gate gate_of(const results::Results& results, bool accepted) {
+Gate gate_of(const results::Results& results, results::Acceptance acceptance) {
   using results::Verdict;
   const auto has = [&](Verdict verdict) {
     return std::ranges::count(results.benchmarks, verdict, &results::Judgement::verdict) != 0;
@@ -14,7 +14,7 @@ Gate gate_of(const results::Results& results, bool accepted) {
   };
   if (has(Verdict::kFailed) || (results.strict && std::ranges::any_of(results.results, is_open)))
     return Gate::kNotMeasured;
-  if (has(Verdict::kRegressed) && !accepted) return Gate::kRegressed;
+  if (has(Verdict::kRegressed) && acceptance == results::Acceptance::kNone) return Gate::kRegressed;
   return has(Verdict::kInconclusive) ? Gate::kNotMeasured : Gate::kPassed;
 }
 

@@ -51,7 +51,7 @@ Ruling rule_on_speed(const Evidence& evidence, const Ruling& known) {
   if (heeds_time && (time.clock == Clock::kFaster || (time.is_faster() && counts_rose)))
     return by_time(Verdict::kImproved);
   // A few more allocations or system calls only stand for time, so they cannot fail a program that is faster.
-  if (counts_rose && time.is_faster() && known.placement == Placement::kYes && price_of(counts.row->event) > 0)
+  if (counts_rose && time.is_faster() && known.placement == Placement::kYes && events::price_of(counts.row->event) > 0)
     return ruled(known, Verdict::kUnchanged, Reason::kPlacement, time.row);
   if (counts_rose) return ruled(known, Verdict::kRegressed, Reason::kCounts, counts.row);
   if (heeds_time && time.clock == Clock::kLooksSlower)
@@ -77,9 +77,9 @@ Ruling rule_on_speed(const Evidence& evidence, const Ruling& known) {
 
 bool outgrew_memory(const Evidence& evidence, const Result& result, const Ruling& speed) {
   const int64_t growth = *result.candidate - *result.base;
-  if (!is_memory(result.event) || growth <= result.limit->absolute) return false;
+  if (!events::is_memory(result.event) || growth <= result.limit->absolute) return false;
   // A program that got faster by taking from the heap what it used to map for itself holds no more than before.
-  const Result* resident = evidence.find(results::kMaxRss);
+  const Result* resident = evidence.find(events::kMaxRss);
   return speed.verdict != Verdict::kImproved || resident == nullptr ||
          *resident->candidate - *resident->base > growth / 2;
 }
@@ -99,7 +99,7 @@ Ruling rule(const Evidence& evidence, bool waited_for_peer) {
   if (open != nullptr && !is_identical(evidence, known.counts))
     return ruled(known, Verdict::kInconclusive, Reason::kWrittenLimit, open);
   const Result* smaller =
-      first_result(evidence, Verdict::kImproved, [](const Result& one) { return is_memory(one.event); });
+      first_result(evidence, Verdict::kImproved, [](const Result& one) { return events::is_memory(one.event); });
   if (speed.verdict == Verdict::kUnchanged && smaller != nullptr)
     return ruled(known, Verdict::kImproved, Reason::kMemory, smaller);
   // Memory alone may have been measured.
@@ -110,7 +110,8 @@ Ruling rule(const Evidence& evidence, bool waited_for_peer) {
 bool only_waited(const Evidence& evidence, const Ruling& ruling) {
   const auto& sides = evidence.facts.samples.answer;
   if (!sides || ruling.reason != Reason::kTime) return false;
-  const double waited = (*sides)[1].total[profile::Activity::kBlocked] - (*sides)[0].total[profile::Activity::kBlocked];
+  const double waited =
+      (*sides)[kCandidate].total[profile::Activity::kBlocked] - (*sides)[kBase].total[profile::Activity::kBlocked];
   return waited / ruling.time.nanoseconds > 0.5;
 }
 
@@ -200,7 +201,7 @@ bool timing_disagrees(const Evidence& evidence) {
   const CountReading counts = read_counts(evidence);
   // A slowdown of a quarter hardly ever looks smaller than half of the limit, by the clock and by CPU time alike.
   const double suspicious = (time.large / 2) + std::max(0.0, explained_by(counts));
-  const Result* cpu = evidence.find(results::kCpuTime);
+  const Result* cpu = evidence.find(events::kCpuTime);
   const double by_cpu = cpu == nullptr ? 0
                                        : static_cast<double>(*cpu->candidate - *cpu->base) /
                                              std::max(time.row->timing->typical_base(), 1.0);
@@ -213,9 +214,9 @@ bool timing_disagrees(const Evidence& evidence) {
 }
 
 Wanted next_inquiry(const Evidence& evidence) {
-  if (verdict_without_comparison(evidence) || evidence.find(results::kTime) == nullptr) return Wanted::kNothing;
+  if (verdict_without_comparison(evidence) || evidence.find(events::kTime) == nullptr) return Wanted::kNothing;
   const Ruling ruling = rule(evidence, false);
-  if (!results::is_change(ruling.verdict) || !ruling.basis->timing || is_memory(ruling.basis->event))
+  if (!results::is_change(ruling.verdict) || !ruling.basis->timing || events::is_memory(ruling.basis->event))
     return Wanted::kNothing;
   if (!evidence.facts.samples.made) return Wanted::kSamples;
   return ruling.placement == Placement::kNeedsMisses && ruling.reason == Reason::kTime ? Wanted::kMisses

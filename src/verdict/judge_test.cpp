@@ -59,9 +59,9 @@ class Role {
     Result& time = *std::ranges::find(results_, "time", &Result::event);
     const diff::CostPair cost{*time.base, *time.candidate};
     time.diff = {.event = "time", .total = cost, .rows = {{.name = "sampled", .cost = cost}}};
-    std::array<SampledTime, 2> sides;
-    for (const size_t side : {0, 1}) {
-      const auto all = static_cast<double>(side == 0 ? cost.base : cost.candidate);
+    BySide<SampledTime> sides;
+    for (const Side side : kBothSides) {
+      const auto all = static_cast<double>(side == kBase ? cost.base : cost.candidate);
       sides[side].total[activity] = sides[side].by_function["sampled"][activity] = all;
       sides[side].in_moved_code = in_moved_code ? all : 0;
     }
@@ -183,7 +183,7 @@ TEST(Judge, WhatCannotBeJudgedNeverPasses) {
        {Role().instructions(0).time(-0.2, 3.4, 20).judged(), Role().unsteady_instructions().judged(),
         Role().unsteady_instructions().time(-0.3, 0, 0.4).judged(), Role().time(-0.3, 0, 0.4).judged()}) {
     EXPECT_EQ(open.verdict, Verdict::kInconclusive) << open.summary;
-    EXPECT_EQ(gate_of({.benchmarks = {open}}, true), Gate::kNotMeasured);
+    EXPECT_EQ(gate_of({.benchmarks = {open}}, results::Acceptance::kAccepted), Gate::kNotMeasured);
   }
   EXPECT_EQ(Role().unsteady_instructions().time(-0.05, 0, 0.05).judged().verdict, Verdict::kUnchanged);
   EXPECT_EQ(Role().unsteady_instructions().code({.identical = true}).judged().reason, Reason::kIdentical);

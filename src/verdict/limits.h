@@ -5,10 +5,12 @@
 #include <optional>
 #include <string_view>
 
+#include "profile/events.h"
 #include "results/learnt_limits.h"
 
 namespace whyslow::verdict {
 
+namespace events = profile::events;
 using results::Limit;
 using WrittenLimits = std::map<std::string, Limit, std::less<>>;  // By event.
 
@@ -32,9 +34,5 @@ Limit supporting_syscall_limit(int64_t instructions);
 Limit on_scale_of_wall_time(Limit cpu_limit, double relative, double wall_nanoseconds);
 // The default for times is meant for interleaved runs.
 Limit for_runs_taken_apart(Limit limit);
-
-// What an event costs beyond the instructions that are counted for it, in instructions. Rough, but enough to tell
-// whether a saving of instructions pays for it. 0 for events that have no price.
-double price_of(std::string_view event);
 
 }  // namespace whyslow::verdict

@@ -9,8 +9,6 @@
 namespace whyslow::verdict {
 namespace {
 
-namespace events = profile::events;
-
 // Two copies of one program can differ by nearly this much, steadily, by the memory that the kernel gave each.
 constexpr double kLeastChange = 0.02;
 // A loop that comes to lie across a boundary of the processor's fetch can take two cycles where it took one.
@@ -21,7 +19,7 @@ constexpr double kMostByPlacementAlone = 4;
 constexpr double kMostChangeBesidePlacement = 0.01;
 
 bool is_timed(const Result& result) {
-  return result.timing || result.event == results::kTime || result.event == results::kCpuTime ||
+  return result.timing || result.event == events::kTime || result.event == events::kCpuTime ||
          result.event == events::kSamples;
 }
 
@@ -66,18 +64,14 @@ bool is_within_reach_of_placement(double before, double after, double most = kMo
 
 bool is_written(const Result& result) { return result.limit && result.limit->origin == results::LimitOrigin::kWritten; }
 
-bool is_memory(std::string_view event) {
-  return event == events::kPeakBytes || event == events::kLeakedBytes || event == results::kMaxRss;
-}
-
 CountReading read_counts(const Evidence& evidence) {
   std::vector<const Result*> counts;
   double net_price = 0;
   for (const Result* result : evidence.results) {
-    if (!result->base || !result->candidate || !result->limit || is_timed(*result) || is_memory(result->event))
+    if (!result->base || !result->candidate || !result->limit || is_timed(*result) || events::is_memory(result->event))
       continue;
     counts.push_back(result);
-    if (result->verdict == Verdict::kRegressed) net_price += price_of(result->event) * delta_of(*result);
+    if (result->verdict == Verdict::kRegressed) net_price += events::price_of(result->event) * delta_of(*result);
   }
   if (counts.empty()) return {};
   const Result* instructions = evidence.find(events::kInstructions);
@@ -87,7 +81,7 @@ CountReading read_counts(const Evidence& evidence) {
   std::ranges::stable_partition(counts, [&](const Result* result) { return result == reading.row; });
   for (const Result* result : counts) {
     if (result->verdict != Verdict::kRegressed) continue;
-    if (!paid_for || price_of(result->event) == 0) return {result, Verdict::kRegressed};
+    if (!paid_for || events::price_of(result->event) == 0) return {result, Verdict::kRegressed};
     if (reading.outweighed == nullptr) reading.outweighed = result;
   }
   if (reading.row->verdict == Verdict::kInconclusive) return {reading.row, Verdict::kInconclusive};
@@ -97,7 +91,7 @@ CountReading read_counts(const Evidence& evidence) {
 
 TimeReading read_time(const Evidence& evidence) {
   TimeReading time;
-  for (const std::string_view event : {results::kTime, results::kCpuTime, events::kSamples}) {
+  for (const std::string_view event : {events::kTime, events::kCpuTime, events::kSamples}) {
     const Result* row = evidence.find(event);
     if (row == nullptr || !row->limit) continue;
     const TimeReading other = reading_of(*row, evidence.facts);
@@ -106,7 +100,7 @@ TimeReading read_time(const Evidence& evidence) {
     if (time.row == nullptr || (moved && time.clock != Clock::kSlower && !time.is_faster())) time = other;
   }
   // On a busy machine, CPU time is sure of a slowdown long before the clock is.
-  const Result* cpu = evidence.find(results::kCpuTime);
+  const Result* cpu = evidence.find(events::kCpuTime);
   if (time.clock == Clock::kLooksSlower && cpu != nullptr && cpu->timing && cpu->timing->change &&
       cpu->timing->change->low > 0 && cpu->timing->change->centre > time.large &&
       delta_of(*cpu) > time.nanoseconds / 3) {
@@ -152,13 +146,13 @@ Placement read_placement(const Evidence& evidence, const TimeReading& time) {
   // Something else has changed too, but it hardly runs. So: is the time in the code that merely moved?
   if (!facts.samples.made) return Placement::kNeedsSamples;
   if (const auto& sides = facts.samples.answer) {
-    const double before = (*sides)[0].in_moved_code;
-    const double after = (*sides)[1].in_moved_code;
+    const double before = (*sides)[kBase].in_moved_code;
+    const double after = (*sides)[kCandidate].in_moved_code;
     if ((after - before) / time.nanoseconds < 0.5 || !is_within_reach_of_placement(before, after))
       return Placement::kNo;
   } else {
     // Without samples, a new system call or a dear instruction cannot be ruled out.
-    const Result* waiting = evidence.find(results::kWaiting);
+    const Result* waiting = evidence.find(events::kWaiting);
     const bool waited = waiting != nullptr && delta_of(*waiting) / time.nanoseconds > 0.5;
     return waited || code.moved_share < kHotShare ? Placement::kNo : Placement::kUnknown;
   }

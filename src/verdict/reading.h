@@ -9,7 +9,6 @@ using results::Result;
 using results::Verdict;
 
 bool is_written(const Result& result);
-bool is_memory(std::string_view event);
 
 // The counts that bear on speed, together.
 struct CountReading {

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "verdict/limits.h"
 #include "verdict/ruling.h"
 
 namespace whyslow::verdict {
@@ -13,10 +14,9 @@ namespace {
 using results::Reason;
 
 std::string noun_for(const Result& result) {
-  if (result.unit == "calls") return "calls of " + result.event;
-  if (result.event == profile::events::kSyscalls) return "system calls";
-  if (result.event == results::kCpuTime) return "CPU time";
-  return result.event == results::kMaxRss ? "resident memory" : replace_all(result.event, "_", " ");
+  if (result.unit == events::kProbeUnit) return "calls of " + result.event;
+  const events::Facts* facts = events::find(result.event);
+  return facts != nullptr ? std::string(facts->noun) : replace_all(result.event, "_", " ");
 }
 
 // "time rose 41.00% (+38.00% to +44.00%)"

@@ -22,7 +22,7 @@ std::vector<double> values_of(std::span<const Point> points) {
 
 Limit floor_of(const Metric& metric) {
   // An event that whyslow does not know is held to the limit of its kind.
-  const std::string_view like = metric.unit == "nanoseconds" ? results::kTime : "instructions";
+  const std::string_view like = metric.unit == "nanoseconds" ? events::kTime : "instructions";
   return default_limit(metric.event, metric.unit).value_or(*default_limit(like, ""));
 }
 
@@ -30,7 +30,7 @@ std::optional<Limit> learn_limit(const Metric& metric, std::span<const Point> po
   if (points.size() < kFewestToLearn) return std::nullopt;
   const std::vector<double> values = values_of(points.last(std::min(points.size(), kMostToLearn)));
   Limit limit = floor_of(metric);
-  const double fence = stats::noise_fence(values, stats::fit_course(values, limit.relative));
+  const double fence = stats::noise_fence(values, stats::fit_change_points(values, limit.relative));
   limit.source = fmt::format("{}history of {} commits", fence > limit.relative ? "" : "floor; ", values.size());
   limit.origin = results::LimitOrigin::kLearnt;
   limit.relative = std::max(limit.relative, fence);
@@ -39,20 +39,19 @@ std::optional<Limit> learn_limit(const Metric& metric, std::span<const Point> po
 
 Trend trend_of(Series series, std::vector<Point> points) {
   const Limit floor = floor_of(series.metric);
-  stats::Course course = stats::fit_course(values_of(points), floor.relative);
-  Trend trend{.levels = std::move(course.levels),
-              .noise = course.noise,
-              .limit = learn_limit(series.metric, points).value_or(floor)};
+  stats::ChangePointFit fit = stats::fit_change_points(values_of(points), floor.relative);
+  Trend trend{
+      .levels = std::move(fit.levels), .noise = fit.noise, .limit = learn_limit(series.metric, points).value_or(floor)};
   // One more allocation among 500 is no news here either, though many such add up to a drift.
-  double drift = 1 + course.drift;
-  for (const stats::Step& step : course.steps) {
+  double drift = 1 + fit.drift;
+  for (const stats::Step& step : fit.steps) {
     if (step.before != 0 && std::abs(step.after - step.before) <= static_cast<double>(floor.absolute)) {
       drift *= step.after / step.before;
     } else {
       trend.change_points.push_back({points[step.at].commit, points[step.at - 1].commit, step.before, step.after});
     }
   }
-  for (const size_t at : course.blips) {
+  for (const size_t at : fit.blips) {
     if (at > 0 && judge_values(trend.levels[at], points[at].value, floor) != Verdict::kUnchanged)
       trend.blips.push_back({points[at].commit, points[at - 1].commit, trend.levels[at], points[at].value});
   }

@@ -140,9 +140,10 @@ def test_an_inlined_rust_allocator_is_a_warning_and_no_zero(build, record):
     inlined = record(build("bump.rs", "-C", "lto"), options=ALLOCATIONS)
     assert "#[global_allocator] was inlined" in inlined.warnings
     assert "allocations" not in inlined.totals
-    # Without LTO, older compilers never inline it, and then the count must be right.
-    unknown = record(build("bump.rs", "-C", "strip=debuginfo"), options=[*ALLOCATIONS, "--region", "bump::scenario"])
-    assert "#[global_allocator] of its own" in unknown.warnings or unknown.totals["allocations"] == 4
+    region = [*ALLOCATIONS, "--region", "bump::scenario"]
+    assert record(build("bump.rs", "-C", "opt-level=0"), options=region).totals["allocations"] == 4
+    unknown = record(build("bump.rs", "-C", "strip=debuginfo"), options=region)
+    assert "#[global_allocator] of its own" in unknown.warnings
     passed_on = record(
         build("bump.rs", "--cfg", "system", "-C", "lto"), options=[*ALLOCATIONS, "--region", "bump::scenario"]
     )

@@ -1,5 +1,6 @@
 // JSON from another run of whyslow, from GitHub and from Cargo.
-#include "bot/events.h"
+#include "bot/commands.h"
+#include "forge/github/events.h"
 #include "report/phrases/findings.h"
 #include "report/results_report.h"
 #include "run/harness/cargo.h"
@@ -25,7 +26,7 @@ void use_history_lines(std::string_view text) {
   store::merge_lines(database, sys::ByteStream::of_bytes(text, "input"));
   for (const std::string& project : store::projects_in(database)) {
     store::Store store(database, project);
-    for (const results::Series& series : store.series()) verdict::trend_of(series, store.stretch(series, {}).points);
+    for (const results::Series& series : store.series()) verdict::trend_of(series, store.window_of(series, {}).points);
   }
   std::string exported;
   store::export_lines(database, [&](std::string_view line) { exported += line; });
@@ -35,9 +36,9 @@ void use_history_lines(std::string_view text) {
 
 // The event's name, and on the next line its body.
 void use_webhook(std::string_view text) {
-  static const bot::Settings settings{.repositories = {{.name = "a/b", .accept_label = "accepted"}}};
   const size_t name_end = text.find('\n');
-  bot::read_event(text.substr(0, name_end), text.substr(name_end + 1), settings);
+  const github::Event event = github::read_event(text.substr(0, name_end), text.substr(name_end + 1));
+  if (const auto* comment = std::get_if<github::Commented>(&event.what)) bot::find_command(comment->body);
 }
 
 void use_cargo_output(std::string_view text) {

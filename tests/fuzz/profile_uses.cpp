@@ -7,13 +7,13 @@
 #include "diff/detail/detail.h"
 #include "formats/firefox/firefox.h"
 #include "formats/native/native.h"
-#include "formats/test_support.h"
 #include "formats/write.h"
 #include "report/diff_report.h"
 #include "report/file_comparison_report.h"
 #include "report/html/page.h"
 #include "report/table_report.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::fuzz {
 namespace {
@@ -113,7 +113,7 @@ void show_and_export(const Profile& profile) {
 void compare(const Profile& base, const Profile& candidate) {
   for (const View& view : views_of(candidate))
     succeeds([&] { render_every_way(checked_diff(base, candidate, {.view = view})); });
-  succeeds([&] { render_every_way(checked_diff(base, candidate, {.raw = true, .annotate = true})); });
+  succeeds([&] { render_every_way(checked_diff(base, candidate, {.mode = diff::Mode::kRaw, .annotate = true})); });
   succeeds([&] { render_every_way(checked_diff(base, candidate, {.normalize = true})); });
   succeeds([&] { report::render_json(diff::detail_of(base, candidate, {}, no_source)); });
 }

@@ -19,7 +19,7 @@ SAMPLES = ["--measure", "samples", "--frequency", 2999]
     ("program", "step", "chosen", "ending"),
     [
         ("framed", "large", "fp", "main;large_frame;outer;steady"),
-        ("framed", "allocate", "dwarf", "main;allocate;free;_int_free"),
+        ("framed", "allocate", None, "main;allocate;free;_int_free"),
         ("plain", "outer", "dwarf", "main;outer;steady"),
     ],
 )
@@ -28,8 +28,11 @@ def test_auto_takes_the_stacks_that_are_whole(whyslow, programs, program, step, 
     report = whyslow.json("show", "p")
     assert report["event"] == "cpu-clock" and report["metadata"]["frequency"] == "2999"
     assert share_ending(stacks(whyslow, "p"), ending) > 0.9
-    # A libc with frame pointers needs no DWARF.
-    assert report["metadata"]["call_graph"] == chosen or step == "allocate"
+    if chosen is None:
+        # That depends on whether this libc keeps frame pointers, which a recording with them alone shows.
+        whyslow("record", *SAMPLES, "--call-graph", "fp", "-o", "fp", "--", programs / program, step, 80)
+        chosen = "fp" if share_ending(stacks(whyslow, "fp"), ending) > 0.9 else "dwarf"
+    assert report["metadata"]["call_graph"] == chosen
     assert by_name(whyslow.json("show", "p", "--by", "label:process")).keys() == {program}
 
 

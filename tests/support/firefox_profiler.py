@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from support.driver import ROOT, run
 
-PROGRAM = ROOT / "tests/viewer/node_modules/@firefox-devtools/profiler-cli/dist/profiler-cli.js"
+PROGRAM = ROOT / "tests/firefox-profiler/node_modules/@firefox-devtools/profiler-cli/dist/profiler-cli.js"
 
 
 class Viewer:
@@ -30,7 +30,7 @@ class Viewer:
 
 @contextmanager
 def opened_in_viewer(profile):
-    assert PROGRAM.exists(), "run `npm ci --prefix tests/viewer`, as `make test` does"
+    assert PROGRAM.exists(), "run `npm ci --prefix tests/firefox-profiler`, as `make test` does"
     # The path of a socket must be short.
     with tempfile.TemporaryDirectory() as folder:
         env = {"PROFILER_CLI_NO_SYMBOLICATE": "1", "PROFILER_CLI_SESSION_DIR": folder}

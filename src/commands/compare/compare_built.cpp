@@ -22,14 +22,15 @@ checkout::BuiltRevision built_tree(const sys::Path& folder) {
 
 // The length of a program's path moves its stack, and with it the count. Extra slashes even that out.
 void even_out_program_paths(std::string& base, std::string& candidate) {
-  std::array words{sys::command_words(base), sys::command_words(candidate)};
-  std::array<std::string, 2> programs;
-  for (size_t side = 0; side < 2; ++side) programs[side] = sys::find_program(words[side][0]).value_or("");
-  if (programs[0].empty() || programs[1].empty() || programs[0].size() == programs[1].size()) return;
-  const size_t shorter = programs[0].size() < programs[1].size() ? 0 : 1;
-  programs[shorter].insert(programs[shorter].rfind('/'), programs[1 - shorter].size() - programs[shorter].size(), '/');
-  words[shorter][0] = programs[shorter];
-  (shorter == 0 ? base : candidate) = shell_join(words[shorter]);
+  BySide words{sys::command_words(base), sys::command_words(candidate)};
+  BySide<std::string> programs;
+  for (const Side side : kBothSides) programs[side] = sys::find_program(words[side][0]).value_or("");
+  const Side shorter = programs[kBase].size() < programs[kCandidate].size() ? kBase : kCandidate;
+  std::string& program = programs[shorter];
+  const size_t gap = programs[other(shorter)].size() - program.size();
+  if (program.empty() || gap == 0) return;
+  words[shorter][0] = program.insert(program.rfind('/'), gap, '/');
+  (shorter == kBase ? base : candidate) = shell_join(words[shorter]);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "checkout/build_folder.h"
 #include "checkout/inputs.h"
 #include "commands/compare/compare.h"
+#include "commands/compare/default_branch.h"
 #include "config/load.h"
 #include "suite/discovery.h"
 #include "suite/suite.h"
@@ -84,11 +85,12 @@ class Project {
 // A broken file in the base cannot be mended by the change, so it must not stop it; nor may the candidate's limits
 // apply.
 std::optional<config::Config> base_config(const Project& project, const git::Revision& base,
-                                          const config::Config& candidate, std::vector<std::string>& warnings) {
+                                          const config::Config& candidate, Warnings& warnings) {
   try {
     return project.committed_config(base);
   } catch (const Error& error) {
-    warnings.push_back(
+    warnings.add(
+        WarningCode::kOtherLimits,
         fmt::format("The base's configuration cannot be read ({}), so the default limits apply.", error.what()));
     config::Config stand_in = candidate;
     stand_in.limits.clear();
@@ -116,16 +118,16 @@ archive::Report compare_revisions(const std::string& base_name, const std::strin
   const git::Revision candidate = revision_named(repository, candidate_name);
   const config::Config config = project.candidate_config(candidate);
   const git::Revision base =
-      base_name.empty() ? repository.merge_base(candidate, config.default_branch) : repository.resolve(base_name);
-  std::vector<std::string> warnings;
+      base_name.empty() ? repository.merge_base(candidate, default_branch(&config)) : repository.resolve(base_name);
+  Warnings warnings;
   const std::optional<config::Config> own = base_config(project, base, config, warnings);
 
   std::vector<std::string> command{"whyslow", "compare", short_id(base.commit)};
   if (!candidate.working_tree) command.push_back(short_id(candidate.commit));
   suite::Plan plan = suite::make_plan(config, own, request, command);
-  std::ranges::copy(warnings, std::back_inserter(plan.warnings));
+  plan.warnings.add_all(warnings);
   if (own && own->build != config.build)
-    plan.warnings.emplace_back("The candidate changes `build`. Each side is built with its own.");
+    plan.warnings.add(WarningCode::kOtherBuild, "The candidate changes `build`. Each side is built with its own.");
   const std::array contents{project.contents(base, own ? *own : config, config),
                             project.contents(candidate, config, config)};
 
@@ -138,7 +140,8 @@ archive::Report compare_revisions(const std::string& base_name, const std::strin
   if (base_folder.sources() == candidate_folder.sources() && base_name.empty()) {
     // A clone of one commit is its own merge base, and would pass whatever it changed.
     if (repository.is_shallow()) repository.resolve(base.commit + "^");
-    plan.warnings.push_back(
+    plan.warnings.add(
+        WarningCode::kNothingDiffers,
         fmt::format("Nothing differs from {}. To measure the last commit: whyslow compare HEAD~", base.label));
   }
   return saved.finish(suite.run(plan, project.tree(base_folder, base, own ? *own : config),
@@ -148,7 +151,7 @@ archive::Report compare_revisions(const std::string& base_name, const std::strin
 void discover_in_working_tree(suite::Plan& plan, const config::Config& config, const suite::Request& request) {
   const auto discover_in = [&](const checkout::BuiltRevision& tree) {
     suite::Builds builds(std::nullopt, tree, request);
-    suite::discover_cases(plan, builds, request);
+    suite::discover_cases(plan, builds, request, run::kRealProcesses);
   };
   // As for `compare --dirs`.
   if (!git::Git(".").ask({"rev-parse", "--show-toplevel"}))

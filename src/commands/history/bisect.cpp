@@ -48,8 +48,8 @@ class Bisector {
     const StoredRow ends = choose_metric();
     series_ = ends.series;
     found_.metric = series_.metric;
-    found_.good = {line_.front(), *ends.values[0]};
-    found_.bad = {line_.back(), *ends.values[1]};
+    found_.good = {line_.front(), *ends.values[kBase]};
+    found_.bad = {line_.back(), *ends.values[kCandidate]};
     found_.limit = ends.limit;
     found_.candidates = line_.size() - 1;
     found_.reproduce = ends.reproduce;
@@ -153,7 +153,7 @@ class Bisector {
   // A count is steadier than a time, so it is followed if both moved.
   StoredRow choose_metric() const {
     std::vector<StoredRow> rows = pair_of(0, line_.size() - 1).rows;
-    std::erase_if(rows, [](const StoredRow& row) { return !row.values[0] || !row.values[1]; });
+    std::erase_if(rows, [](const StoredRow& row) { return !row.values[kBase] || !row.values[kCandidate]; });
     if (rows.empty())
       throw input_error("GOOD and BAD have no event in common", "Choose what to measure with --measure.");
     return *std::ranges::min_element(rows, {}, [](const StoredRow& row) {
@@ -220,7 +220,7 @@ class Bisector {
     const auto timed = std::ranges::find(all.benchmarks, results::Reason::kTime, &results::Judgement::reason);
     Paired paired{timed == all.benchmarks.end() ? all.benchmarks.front() : *timed};
     for (results::Result& result : all.results) {
-      if (result.title() == paired.judgement.title() && result.event == results::kTime && result.base)
+      if (result.title() == paired.judgement.title() && result.event == profile::events::kTime && result.base)
         paired.time = std::move(result);
     }
     return paired;
@@ -273,7 +273,8 @@ class Bisector {
       if (result.title() != series_.metric.title() || result.event != series_.metric.event) continue;
       if (result.verdict == expected) found_.diff = std::move(result.diff);
       if (result.verdict == expected) return;
-      found_.warnings.push_back(
+      found_.warnings.add(
+          WarningCode::kUnconfirmed,
           fmt::format("Timed again in interleaved pairs, this commit is {}, so noise may have misled the search. "
                       "Bisect a count if one moved too, or use a quieter machine.",
                       results::name_of(result.verdict)));
@@ -301,7 +302,7 @@ class Bisector {
       found_.diff =
           diff_of(*row, {line_[jump.from], line_[jump.to]},
                   {.annotate = request_.annotate, .rules = location_.config ? location_.config->rules : diff::Rules()});
-      std::ranges::copy(found_.diff->warnings, std::back_inserter(found_.warnings));
+      found_.warnings.add_all(found_.diff->warnings);
     }
   }
 

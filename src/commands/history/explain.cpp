@@ -24,7 +24,7 @@ diff::Diff totals_alone(const Result& result) {
     diff.rows.push_back({.name = "(no profile)",
                          .cost = diff.total,
                          .match = diff::Match::kRemainder,
-                         .reason = "only the totals are stored"});
+                         .reasons = {{diff::ReasonCode::kTotalsOnly}}});
   }
   return diff;
 }
@@ -48,30 +48,28 @@ bool does_not_build(store::Store& store, const CommitRef& commit) {
 }
 
 // It may be called from several threads, while nothing else uses the database.
-diff::SourceFinder stored_sources(const std::array<std::optional<store::Bundle>, 2>& bundles,
-                                  const std::array<std::string, 2>& commits, std::shared_ptr<std::mutex> turn) {
+diff::SourceFinder stored_sources(const BySide<std::optional<store::Bundle>>& bundles,
+                                  const BySide<std::string>& commits, std::shared_ptr<std::mutex> turn) {
   return [=, turn = std::move(turn)](const diff::SourceFile& file) {
     const std::scoped_lock lock(*turn);
-    const auto& bundle = bundles.at(file.side);
-    return bundle ? bundle->source(commits.at(file.side), file.relative) : std::nullopt;
+    const auto& bundle = bundles[file.side];
+    return bundle ? bundle->source(commits[file.side], file.relative) : std::nullopt;
   };
 }
 
-diff::SourceFinder stored_sources(const StoredRow& row, const std::array<CommitRef, 2>& commits) {
-  return stored_sources(row.bundles, {commits[0]->hash, commits[1]->hash}, std::make_shared<std::mutex>());
+diff::SourceFinder stored_sources(const StoredRow& row, const BySide<CommitRef>& commits) {
+  return stored_sources(row.bundles, {commits[kBase]->hash, commits[kCandidate]->hash}, std::make_shared<std::mutex>());
 }
 
 // Equal totals can hide changes that cancel, but they are not worth reading hundreds of profiles for.
 bool is_worth_a_diff(const StoredRow& row) {
-  return row.has_profiles() && !row.series.metric.is_timed() && row.values[0] != row.values[1];
+  return row.has_profiles() && !row.series.metric.is_timed() && row.values[kBase] != row.values[kCandidate];
 }
 
 results::Results explained(const StoredPair& pair, const diff::Options& options) {
   results::Results all = pair.totals();
   all.rules = options.rules;
-  const auto warn = [&](const std::string& warning) {
-    if (std::ranges::find(all.warnings, warning) == all.warnings.end()) all.warnings.push_back(warning);
-  };
+
   for (size_t i = 0; i < pair.rows.size(); ++i) {
     const StoredRow& row = pair.rows[i];
     Result& result = all.results[i];
@@ -80,11 +78,12 @@ results::Results explained(const StoredPair& pair, const diff::Options& options)
       result.diff = totals_alone(result);
       if (!row.has_profiles() && !row.series.metric.is_timed() && result.base != result.candidate &&
           !row.reproduce.empty())
-        warn("Some profiles were pruned, or never merged. To have them again: whyslow track --force REV");
+        all.warnings.add(WarningCode::kLeftOut,
+                         "Some profiles were pruned, or never merged. To have them again: whyslow track --force REV");
       continue;
     }
     result.diff = diff_of(row, pair.commits, options);
-    std::ranges::for_each(result.diff->warnings, warn);
+    all.warnings.add_all(result.diff->warnings);
   }
   all.benchmarks = verdict::judge(all.results);
   return all;
@@ -102,23 +101,23 @@ std::string page_of_pair(const StoredPair& pair, const results::Results& all) {
 
 }  // namespace
 
-diff::Diff diff_of(const StoredRow& row, const std::array<CommitRef, 2>& commits, diff::Options options) {
+diff::Diff diff_of(const StoredRow& row, const BySide<CommitRef>& commits, diff::Options options) {
   options.event = row.series.metric.event;
   options.finder = stored_sources(row, commits);
-  return diff::compare_profiles(row.profile(0), row.profile(1), options);
+  return diff::compare_profiles(row.profile(kBase), row.profile(kCandidate), options);
 }
 
-diff::Detail detail_of(const StoredRow& row, const std::array<CommitRef, 2>& commits, const diff::Rules& rules) {
+diff::Detail detail_of(const StoredRow& row, const BySide<CommitRef>& commits, const diff::Rules& rules) {
   // A time is explained by its samples, which are the profile's own event.
   const std::string event = row.series.metric.is_timed() ? "" : row.series.metric.event;
-  return diff::detail_of(row.profile(0), row.profile(1), {.event = event, .rules = rules},
+  return diff::detail_of(row.profile(kBase), row.profile(kCandidate), {.event = event, .rules = rules},
                          stored_sources(row, commits));
 }
 
 std::string page_of(store::Database& database, const store::Comparison& comparison) {
   const results::Results all = report::parse_results(store::report_of(database, comparison), "the stored report");
   const auto turn = std::make_shared<std::mutex>();
-  const auto read = [&](const std::string& name) {
+  const archive::ProfileReader read = [&](const std::string& name) {
     std::unique_lock lock(*turn);
     const auto bytes = comparison.bundle ? comparison.bundle->get(name) : std::nullopt;
     lock.unlock();
@@ -127,8 +126,11 @@ std::string page_of(store::Database& database, const store::Comparison& comparis
   };
   const diff::SourceFinder sources = stored_sources({comparison.bundle, comparison.bundle},
                                                     {all.base ? all.base->commit : "", all.candidate.commit}, turn);
-  return report::render_html(all, archive::details_of(all, read, sources),
-                             comparison.bundle ? report::PageKind::kSuiteInFolder : report::PageKind::kSuite);
+  return report::render_html(
+      all,
+      archive::details_of(
+          all, [&] { return archive::details_from_profiles(read, all.rules, sources, report::pack_detail); }),
+      comparison.bundle ? report::PageKind::kSuiteInFolder : report::PageKind::kSuite);
 }
 
 Explanation explain(const HistoryLocation& location, const ExplainOptions& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/side.h"
 #include "commands/history/stored_pair.h"
 #include "diff/detail/detail.h"
 #include "store/comparisons.h"
@@ -8,9 +9,8 @@
 namespace whyslow::commands {
 
 // For both, the row must have its two profiles, and its event is what is compared.
-diff::Diff diff_of(const StoredRow& row, const std::array<results::CommitRef, 2>& commits, diff::Options options);
-diff::Detail detail_of(const StoredRow& row, const std::array<results::CommitRef, 2>& commits,
-                       const diff::Rules& rules);
+diff::Diff diff_of(const StoredRow& row, const BySide<results::CommitRef>& commits, diff::Options options);
+diff::Detail detail_of(const StoredRow& row, const BySide<results::CommitRef>& commits, const diff::Rules& rules);
 
 // The HTML report. It links to profiles/NAME beside it, as the one in a result folder does.
 std::string page_of(store::Database& database, const store::Comparison& comparison);

@@ -66,13 +66,13 @@ void add_toolchain(Facts& facts) {
     facts[variable] = sys::environment_variable(variable);
 }
 
-std::string engine_name(std::optional<measure::Engine> wanted) {
+void add_engine(Facts& facts, const measure::Engine* wanted) {
   try {
-    if (run::choose_engine(wanted) == measure::Engine::kWhyslow)
-      return fmt::format("whyslow on Valgrind {}", measure::engine_core_version());
-    return "callgrind " + measure::version_of(measure::find_valgrind());
+    const measure::Engine& engine = measure::choose_engine(wanted);
+    facts["engine"] = engine.identity();
+    facts[profile::metadata::kCounting] = engine.counting_rules();
   } catch (const Error&) {
-    return std::string(results::kNoEngine);  // Time can be measured without Valgrind.
+    facts["engine"] = results::kNoEngine;  // Time can be measured without Valgrind.
   }
 }
 
@@ -87,17 +87,8 @@ results::Machine machine_from(Facts facts) {
 results::Machine this_machine(const suite::Request& request, const std::string& name) {
   Facts facts = hardware(name);
   add_toolchain(facts);
-  facts["engine"] = engine_name(request.engine);
-  if (facts["engine"].starts_with("whyslow")) facts[profile::metadata::kCounting] = profile::metadata::kCurrentCounting;
-  const config::Settings& given = request.settings;
-  const config::Settings moving{.region = given.region,
-                                .markers = given.markers,
-                                .seed = given.seed,
-                                .real_random = given.real_random,
-                                .env = given.env,
-                                .pass_env = given.pass_env,
-                                .allocators = given.allocators};
-  facts["options"] = shell_join(moving.as_flags());
+  add_engine(facts, request.engine);
+  facts["options"] = shell_join(request.settings.as_flags(config::Effect::kMovesCounts));
   return machine_from(std::move(facts));
 }
 

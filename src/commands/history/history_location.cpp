@@ -6,6 +6,7 @@
 
 #include "base/commit_id.h"
 #include "base/text.h"
+#include "commands/compare/default_branch.h"
 #include "config/load.h"
 #include "git/log.h"
 
@@ -58,7 +59,7 @@ store::Store HistoryLocation::store_to_read(store::Database& opened) const {
 }
 
 std::set<std::string> HistoryLocation::mainline() const {
-  std::vector<std::string> tips = repository->default_branch_tips(config ? config->default_branch : "");
+  std::vector<std::string> tips = repository->default_branch_tips(default_branch(config ? &*config : nullptr));
   if (tips.empty()) tips.push_back(repository->working_tree().commit);
   std::vector<std::string> longest;
   for (const std::string& tip : std::set(tips.begin(), tips.end())) {

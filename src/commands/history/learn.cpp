@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/json_depth.h"
+#include "base/checked_json.h"
 #include "commands/history/fingerprint.h"
 #include "config/filters.h"
 #include "report/json/json.h"
@@ -29,7 +29,7 @@ results::LearntLimits learn_limits(store::Store& store, const results::Machine& 
         !verdict::default_limit(metric.event, metric.unit) || !config::is_selected(metric.benchmark, filters)) {
       continue;
     }
-    auto limit = verdict::learn_limit(metric, store.stretch(series, {.most = verdict::kMostToLearn}).points);
+    auto limit = verdict::learn_limit(metric, store.window_of(series, {.most = verdict::kMostToLearn}).points);
     // Another machine's history is worth a warning only where it changes the limit.
     if (!limit || (!is_ours && limit->relative <= verdict::floor_of(metric).relative)) continue;
     if (!is_ours) {
@@ -39,7 +39,8 @@ results::LearntLimits learn_limits(store::Store& store, const results::Machine& 
     learnt.limits[{metric.benchmark, metric.role, metric.event}] = *limit;
   }
   for (const auto& [id, differences] : lenders) {
-    learnt.warnings.push_back(
+    learnt.warnings.add(
+        WarningCode::kOtherMachine,
         fmt::format("Some limits were learnt on machine {}, whose fingerprint differs ({}). Track {} commits here to "
                     "replace them.",
                     id, differences, verdict::kFewestToLearn));
@@ -53,7 +54,8 @@ results::LearntLimits learn_limits(const HistoryLocation& location, const suite:
   if (!std::filesystem::exists(location.database, ignored)) {
     if (options.database.empty()) return {};
     // As on the first run in CI, before there is a cache.
-    return {.warnings = {fmt::format("There is no history in {}, so no limit is learnt.", options.database)}};
+    return {.warnings = {WarningCode::kNoHistory,
+                         fmt::format("There is no history in {}, so no limit is learnt.", options.database)}};
   }
   results::LearntLimits learnt;
   try {
@@ -63,7 +65,7 @@ results::LearntLimits learn_limits(const HistoryLocation& location, const suite:
     learnt = learn_limits(store, this_machine(request, options.machine), request.filters);
   } catch (const Error& error) {
     if (!options.database.empty()) throw;
-    learnt.warnings.push_back(fmt::format("No limit is learnt from history: {}.", error.what()));
+    learnt.warnings.add(WarningCode::kNoHistory, fmt::format("No limit is learnt from history: {}.", error.what()));
   }
   for (const auto& [flag, value] : {std::pair("--db", options.database), std::pair("--project", options.project),
                                     std::pair("--machine", options.machine)}) {
@@ -75,7 +77,10 @@ results::LearntLimits learn_limits(const HistoryLocation& location, const suite:
 std::string learnt_limits_json(store::Store& store) {
   const results::LearntLimits learnt =
       learn_limits(store, this_machine({}, sys::environment_variable("WHYSLOW_MACHINE")));
-  report::Json json{{"schema", report::kSchema}, {"warnings", learnt.warnings}, {"limits", report::Json::array()}};
+  report::Json json{{"schema", report::kSchema},
+                    {"warnings", learnt.warnings.texts()},
+                    {"warning_codes", learnt.warnings.code_names()},
+                    {"limits", report::Json::array()}};
   for (const auto& [key, limit] : learnt.limits) {
     json["limits"].push_back({{"benchmark", key[0]},
                               {"role", key[1]},
@@ -88,23 +93,15 @@ std::string learnt_limits_json(store::Store& store) {
 }
 
 results::LearntLimits read_learnt_limits(const sys::Path& file) {
-  const auto refusal = [&file](std::string detail) {
-    return input_error(file.string() + " is not a file of limits", "Write one with `whyslow history --limits FILE`.",
-                       std::move(detail));
-  };
-  const std::string text = sys::read_file(file);
-  if (is_too_deep_json(text)) throw refusal(fmt::format("It is nested more than {} deep.", kDeepestJson));
-  try {
-    const report::Json json = report::Json::parse(text);
-    results::LearntLimits learnt{.warnings = json.at("warnings")};
-    for (const report::Json& one : json.at("limits")) {
-      learnt.limits[{one.at("benchmark"), one.at("role"), one.at("event")}] = {
-          one.at("limit"), one.at("limit_absolute"), one.at("limit_source"), results::LimitOrigin::kLearnt};
-    }
-    return learnt;
-  } catch (const report::Json::exception& error) {
-    throw refusal(error.what());
+  JsonDocument document;
+  const CheckedJson json(document.try_parse(sys::read_file(file)), file.string() + " is not a file of limits",
+                         "Write one with `whyslow history --limits FILE`.");
+  results::LearntLimits learnt{.warnings = Warnings::stored(json["warnings"].texts(), json["warning_codes"].texts())};
+  for (const CheckedJson& one : json["limits"].required().list([](const CheckedJson& item) { return item; })) {
+    learnt.limits[{one["benchmark"].text(), one["role"].text(), one["event"].text()}] = {
+        one["limit"].real(), one["limit_absolute"].count(), one["limit_source"].text(), results::LimitOrigin::kLearnt};
   }
+  return learnt;
 }
 
 }  // namespace whyslow::commands

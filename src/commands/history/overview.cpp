@@ -99,7 +99,7 @@ std::vector<Series> chosen_series(store::Store& store, const SeriesChoice& choic
 results::History history_of(store::Store& store, const std::vector<Series>& series, const store::Window& window) {
   results::History found;
   for (const Series& one : series) {
-    store::SeriesWindow stretch = store.stretch(one, window);
+    store::SeriesWindow stretch = store.window_of(one, window);
     if (!stretch.points.empty())
       found.trends.push_back({.series = one, .points = std::move(stretch.points), .has_older = stretch.has_older});
   }
@@ -115,7 +115,7 @@ results::History history_of(store::Store& store, const std::vector<Series>& seri
     }
   }
   if (std::string warning = warning_on_machines(found.trends); !warning.empty())
-    found.warnings.push_back(std::move(warning));
+    found.warnings.add(WarningCode::kOtherMachine, std::move(warning));
   return found;
 }
 
@@ -147,8 +147,9 @@ results::History read_history(const HistoryLocation& location, const HistoryOpti
   const auto hidden =
       std::ranges::count_if(aside, [&](const results::CommitRef& commit) { return !window.holds(*commit); });
   if (hidden > 0 && options.branch.empty()) {
-    found.warnings.push_back(fmt::format("Left out: {} on other branches, or rewritten. See them with --branch REV.",
-                                         count_of(hidden, "tracked commit")));
+    found.warnings.add(WarningCode::kLeftOut,
+                       fmt::format("Left out: {} on other branches, or rewritten. See them with --branch REV.",
+                                   count_of(hidden, "tracked commit")));
   }
   return found;
 }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "config/filters.h"
 #include "formats/read.h"
+#include "measure/count/engine.h"
 #include "profile/metadata.h"
 #include "verdict/events.h"
 #include "verdict/judge.h"
@@ -21,7 +22,7 @@ namespace {
 using results::Series;
 using results::TrackedRun;
 using results::Verdict;
-using RunPair = std::array<TrackedRun, 2>;
+using RunPair = BySide<TrackedRun>;
 
 // A count that has changed its meaning would show a step that no commit made.
 bool counts_alike(const RunPair& runs, const results::Metric& metric) {
@@ -29,33 +30,36 @@ bool counts_alike(const RunPair& runs, const results::Metric& metric) {
     const auto found = run.machine.facts.find(profile::metadata::kCounting);
     return found == run.machine.facts.end() ? std::string() : found->second;
   };
-  return metric.event != profile::events::kInstructions || edition(runs[0]) == edition(runs[1]);
+  return metric.event != profile::events::kInstructions || edition(runs[kBase]) == edition(runs[kCandidate]);
 }
 
 std::vector<RunPair> runs_to_compare(store::Store& store, StoredPair& pair, const std::vector<Series>& series) {
-  std::array runs{store.runs(pair.commits[0]), store.runs(pair.commits[1])};
+  BySide runs{store.runs(pair.commits[kBase]), store.runs(pair.commits[kCandidate])};
   for (std::vector<TrackedRun>& side : runs) {
     std::erase_if(side, [&](const TrackedRun& run) {
       return std::ranges::none_of(series, [&](const Series& one) { return *one.machine == run.machine; });
     });
   }
   std::vector<RunPair> pairs;
-  for (const TrackedRun& candidate : runs[1]) {
-    const auto base = std::ranges::find(runs[0], candidate.machine, &TrackedRun::machine);
-    if (base != runs[0].end()) pairs.push_back({*base, candidate});
+  for (const TrackedRun& candidate : runs[kCandidate]) {
+    const auto base = std::ranges::find(runs[kBase], candidate.machine, &TrackedRun::machine);
+    if (base != runs[kBase].end()) pairs.push_back({*base, candidate});
   }
-  if (!pairs.empty() || runs[0].empty() || runs[1].empty()) return pairs;
-  pair.warnings.push_back(
+  if (!pairs.empty() || runs[kBase].empty() || runs[kCandidate].empty()) return pairs;
+  pair.warnings.add(
+      WarningCode::kOtherMachine,
       fmt::format("The two commits were measured with different fingerprints, so a difference need not be the code's. "
                   "The candidate has {}.",
-                  runs[1][0].machine.differences_from(runs[0][0].machine)));
-  if (!counts_alike({runs[0][0], runs[1][0]}, {.event = std::string(profile::events::kInstructions)})) {
-    pair.warnings.push_back(fmt::format(
-        "Their instructions were counted by different rules, and are not compared. To count the base again: "
-        "whyslow track {}",
-        short_hash(*pair.commits[0])));
+                  runs[kCandidate][0].machine.differences_from(runs[kBase][0].machine)));
+  if (!counts_alike({runs[kBase][0], runs[kCandidate][0]}, {.event = std::string(profile::events::kInstructions)})) {
+    pair.warnings.add(
+        WarningCode::kMeasuredDifferently,
+        fmt::format(
+            "Their instructions were counted by different rules, and are not compared. To count the base again: "
+            "whyslow track {}",
+            short_hash(*pair.commits[kBase])));
   }
-  return {{runs[0][0], runs[1][0]}};
+  return {{runs[kBase][0], runs[kCandidate][0]}};
 }
 
 // The row of the wall time comes before that of the CPU time.
@@ -63,19 +67,20 @@ void fit_limit_to_times(StoredRow& row, const std::vector<StoredRow>& earlier) {
   const results::Metric& metric = row.series.metric;
   if (!metric.is_timed()) return;
   row.limit = verdict::for_runs_taken_apart(row.limit);
-  if (metric.event != results::kCpuTime || earlier.empty()) return;
+  if (metric.event != profile::events::kCpuTime || earlier.empty()) return;
   const StoredRow& wall = earlier.back();
-  if (wall.series.metric.title() != metric.title() || wall.series.metric.event != results::kTime) return;
-  row.limit = verdict::on_scale_of_wall_time(row.limit, verdict::floor_of(metric).relative, wall.values[0].value_or(0));
+  if (wall.series.metric.title() != metric.title() || wall.series.metric.event != profile::events::kTime) return;
+  row.limit =
+      verdict::on_scale_of_wall_time(row.limit, verdict::floor_of(metric).relative, wall.values[kBase].value_or(0));
 }
 
 void judge_row(StoredRow& row, const RunPair& runs) {
-  if (row.values[0] && row.values[1]) {
-    row.verdict = verdict::judge_values(*row.values[0], *row.values[1], row.limit);
+  if (row.values[kBase] && row.values[kCandidate]) {
+    row.verdict = verdict::judge_values(*row.values[kBase], *row.values[kCandidate], row.limit);
     return;
   }
-  const bool base_lacks = !row.values[0];
-  const auto& failures = runs[base_lacks ? 0 : 1].failures;
+  const bool base_lacks = !row.values[kBase];
+  const auto& failures = runs[base_lacks ? kBase : kCandidate].failures;
   const auto failed = std::ranges::find(failures, row.series.metric.benchmark, &results::BenchmarkFailure::benchmark);
   row.verdict = failed != failures.end() ? Verdict::kFailed : base_lacks ? Verdict::kAdded : Verdict::kRemoved;
   if (failed == failures.end()) return;
@@ -86,11 +91,11 @@ void judge_row(StoredRow& row, const RunPair& runs) {
 std::vector<StoredRow> rows_of(store::Store& store, const RunPair& runs, const std::vector<Series>& series) {
   std::vector<StoredRow> rows;
   std::map<results::Metric, size_t> places;
-  for (const size_t side : {1, 0}) {
+  for (const Side side : {kCandidate, kBase}) {
     const auto bundle = store::Bundle::of(store, *runs[side].commit, runs[side].machine);
     for (const Series& one : series) {
       const auto value = *one.machine == runs[side].machine ? store.value(one, *runs[side].commit) : std::nullopt;
-      if (!value || (side == 0 && !counts_alike(runs, one.metric))) continue;
+      if (!value || (side == kBase && !counts_alike(runs, one.metric))) continue;
       const auto [place, is_new] = places.try_emplace(one.metric, rows.size());
       StoredRow& row = is_new ? rows.emplace_back(StoredRow{one}) : rows[place->second];
       row.values[side] = value;
@@ -121,20 +126,20 @@ void set_values(results::Result& result, const StoredRow& row, bool is_small) {
     return value ? std::optional<int64_t>(std::llround(std::min(*value * (is_small ? 1000 : 1), kLargest)))
                  : std::nullopt;
   };
-  result.base = whole(row.values[0]);
-  result.candidate = whole(row.values[1]);
+  result.base = whole(row.values[kBase]);
+  result.candidate = whole(row.values[kCandidate]);
 }
 
 }  // namespace
 
-profile::Profile StoredRow::profile(size_t side) const {
-  const std::string bytes = bundles.at(side)->get(store::profile_name(series.metric)).value_or("");
+profile::Profile StoredRow::profile(Side side) const {
+  const std::string bytes = bundles[side]->get(store::profile_name(series.metric)).value_or("");
   return formats::read_bytes(bytes, "the stored profile of " + series.metric.title()).profile;
 }
 
 results::Results StoredPair::totals() const {
   const auto source = [](const results::CommitRef& commit) { return results::Source{commit->hash, commit->hash}; };
-  results::Results all{.base = source(commits[0]), .candidate = source(commits[1]), .warnings = warnings};
+  results::Results all{.base = source(commits[kBase]), .candidate = source(commits[kCandidate]), .warnings = warnings};
   const std::set<std::string> scaled = events_with_fractions(*this);
   for (const StoredRow& row : rows) {
     const auto& [benchmark, role, event, unit] = row.series.metric;
@@ -147,9 +152,7 @@ results::Results StoredPair::totals() const {
                            .failure = row.failure,
                            .reproduce = row.reproduce});
     set_values(all.results.back(), row, scaled.contains(event));
-    const auto& facts = row.series.machine->facts;
-    if (all.engine.empty() && facts.contains("engine"))
-      all.engine = facts.at("engine").substr(0, facts.at("engine").find(' '));
+    if (all.engine.empty()) all.engine = row.series.machine->engine();
   }
   all.benchmarks = verdict::judge(all.results);
   return all;
@@ -161,26 +164,27 @@ results::Limit limit_of(store::Store& store, const Series& series, const config:
     const config::Limits& limits = benchmark != nullptr ? benchmark->limits : config->limits;
     if (const auto set = limits.find(series.metric.event); set != limits.end()) return set->second;
   }
-  return verdict::learn_limit(series.metric, store.stretch(series, {.most = verdict::kMostToLearn}).points)
+  return verdict::learn_limit(series.metric, store.window_of(series, {.most = verdict::kMostToLearn}).points)
       .value_or(verdict::floor_of(series.metric));
 }
 
-std::string reproduce_pair(const std::array<results::CommitRef, 2>& commits, const Series& series) {
+std::string reproduce_pair(const BySide<results::CommitRef>& commits, const Series& series) {
   const auto& facts = series.machine->facts;
-  const std::string engine = facts.contains("engine") ? facts.at("engine") : "";
-  if (!engine.starts_with("whyslow") && !engine.starts_with("callgrind") && engine != results::kNoEngine) return {};
+  const measure::Engine* engine = measure::engine_named(series.machine->engine());
+  if (engine == nullptr && series.machine->engine() != results::kNoEngine) return {};
   std::vector<std::string> words{"whyslow",
                                  "compare",
-                                 short_hash(*commits[0]),
-                                 short_hash(*commits[1]),
+                                 short_hash(*commits[kBase]),
+                                 short_hash(*commits[kCandidate]),
                                  "--filter",
                                  config::exact_pattern(series.metric.benchmark)};
-  if (engine.starts_with("callgrind")) words.insert(words.end(), {"--engine", "callgrind"});
+  if (engine != nullptr && engine != measure::engines().front())
+    words.insert(words.end(), {"--engine", std::string(engine->name())});
   if (series.metric.is_timed()) words.insert(words.end(), {"--measure", "time"});
   return shell_join(words) + (facts.contains("options") ? " " + facts.at("options") : "");
 }
 
-StoredPair stored_pair(store::Store& store, const std::array<results::CommitRef, 2>& commits,
+StoredPair stored_pair(store::Store& store, const BySide<results::CommitRef>& commits,
                        const std::vector<Series>& series, const config::Config* config) {
   StoredPair pair{commits};
   for (const RunPair& runs : runs_to_compare(store, pair, series)) {

@@ -2,32 +2,34 @@
 
 #include <array>
 
+#include "base/side.h"
+#include "base/warning.h"
 #include "commands/history/overview.h"
 #include "profile/profile.h"
 #include "store/bundles.h"
 
-// Two tracked commits, compared from the store with no new run. Sides are numbered as in diff: base, then candidate.
+// Two tracked commits, compared from the store with no new run.
 namespace whyslow::commands {
 
 // One metric of both.
 struct StoredRow {
   results::Series series;  // The candidate's, if it has a value.
-  std::array<std::optional<double>, 2> values;
-  std::array<int64_t, 2> series_ids{};                  // They differ where the machines do.
-  std::array<std::optional<store::Bundle>, 2> bundles;  // Set where the side still has this profile.
+  BySide<std::optional<double>> values;
+  BySide<int64_t> series_ids{};                  // They differ where the machines do.
+  BySide<std::optional<store::Bundle>> bundles;  // Set where the side still has this profile.
   results::Limit limit;
   results::Verdict verdict = results::Verdict::kFailed;
   std::optional<results::Failure> failure;
   std::string reproduce;
 
-  bool has_profiles() const { return bundles[0] && bundles[1]; }
-  profile::Profile profile(size_t side) const;
+  bool has_profiles() const { return bundles[kBase] && bundles[kCandidate]; }
+  profile::Profile profile(Side side) const;
 };
 
 struct StoredPair {
-  std::array<results::CommitRef, 2> commits;
+  BySide<results::CommitRef> commits;
   std::vector<StoredRow> rows;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 
   // One result for each row, without diffs, and so judged without causes.
   results::Results totals() const;
@@ -35,13 +37,13 @@ struct StoredPair {
 
 // It reads no profile. Machines that measured both commits are compared with themselves; only if there is none, the
 // latest of each side with each other. `config` gives limits, and may be null.
-StoredPair stored_pair(store::Store& store, const std::array<results::CommitRef, 2>& commits,
+StoredPair stored_pair(store::Store& store, const BySide<results::CommitRef>& commits,
                        const std::vector<results::Series>& series, const config::Config* config);
 
 // As `compare` chooses it: the configured one, else the learnt one, else the default.
 results::Limit limit_of(store::Store& store, const results::Series& series, const config::Config* config);
 
 // Empty for what another tool measured.
-std::string reproduce_pair(const std::array<results::CommitRef, 2>& commits, const results::Series& series);
+std::string reproduce_pair(const BySide<results::CommitRef>& commits, const results::Series& series);
 
 }  // namespace whyslow::commands

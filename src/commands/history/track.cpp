@@ -13,7 +13,6 @@
 #include "commands/history/places.h"
 #include "config/filters.h"
 #include "report/history_report.h"
-#include "sys/disk_space.h"
 
 namespace whyslow::commands {
 namespace {
@@ -22,8 +21,7 @@ using results::CommitRef;
 using results::Tracking;
 
 std::string selection_of(const suite::Request& request) {
-  std::vector<std::string> flags =
-      config::Settings{.measures = request.settings.measures, .probes = request.settings.probes}.as_flags();
+  std::vector<std::string> flags = request.settings.as_flags(config::Effect::kChoosesEvents);
   for (const std::string& filter : request.filters) flags.insert(flags.end(), {"--filter", filter});
   if (request.shard) flags.insert(flags.end(), {"--shard", request.shard->title()});
   if (!request.config_file.empty()) flags.insert(flags.end(), {"--config", request.config_file});
@@ -34,7 +32,7 @@ std::string selection_of(const suite::Request& request) {
 void refuse_failures_of_the_disk(const results::Results& results) {
   for (const results::Result& result : results.results) {
     const auto& failure = result.failure;
-    if (failure && sys::tells_of_full_disk(failure->cause + failure->detail))
+    if (failure && failure->code == ErrorCode::kDiskFull)
       throw measurement_error(failure->cause, "Free some disk space, and run this again.", failure->detail);
   }
 }
@@ -94,7 +92,8 @@ class Tracker {
         other = std::move(series);
     }
     if (!other) return;
-    tracking_.warnings.push_back(
+    tracking_.warnings.add(
+        WarningCode::kOtherMachine,
         fmt::format("The fingerprint of this machine is new ({}), so its results start new series. For a pool of like "
                     "machines, give them one name with --machine.",
                     tracking_.machine.differences_from(*other->machine)));
@@ -115,14 +114,15 @@ class Tracker {
       if (config::is_selected(benchmark, request_.filters))
         run.failures.push_back({benchmark, {cause, "Mend the benchmark, and track the commit again."}});
     }
-    std::ranges::copy(file.warnings, std::back_inserter(tracking_.warnings));
+    tracking_.warnings.add_all(file.warnings);
     tracking_.commits.push_back({store_run(store, std::move(run), values), values.size()});
   }
 
   void measure_all(store::Store& store, const std::vector<CommitRef>& commits) {
     use_machine(store, this_machine(request_, location_.options.machine), nullptr);
     if (options_.revisions.empty() && git::Git(repository_.root()).ask({"status", "--porcelain", "-uno"}) != "")
-      tracking_.warnings.emplace_back("This is HEAD as it was committed, without the changes in the working tree.");
+      tracking_.warnings.add(WarningCode::kUncommittedChanges,
+                             "This is HEAD as it was committed, without the changes in the working tree.");
     std::optional<Error> first_error;
     for (size_t i = 0; i < commits.size(); ++i) {
       const std::string lead = fmt::format("[{}/{}] {}", i + 1, commits.size(), shortest_id(commits[i]->hash));
@@ -151,10 +151,7 @@ class Tracker {
     const Tracking::Entry& entry =
         tracking_.commits.emplace_back(measure_commit(location_, store, commit, tracking_.machine, request));
     if (range_) request_.progress.note(fmt::format("{} {}", lead, report::describe_outcome(entry)));
-    for (const std::string& warning : entry.warnings) {
-      if (std::ranges::find(tracking_.warnings, warning) == tracking_.warnings.end())
-        tracking_.warnings.push_back(warning);
-    }
+    tracking_.warnings.add_all(entry.warnings);
     store::prune_profiles(store, options_.kept_profiles);
   }
 

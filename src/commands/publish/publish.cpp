@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "base/commit_id.h"
+#include "forge/github/links.h"
 #include "report/results_report.h"
 #include "sys/files.h"
 
@@ -24,15 +25,12 @@ class Publisher {
     if (is_of_this_run && pull_ && is_commit_id(pull_->head)) commit_ = pull_->head;
   }
 
-  bool accepted() const { return pull_ && pull_->has_label(publication_.label); }
+  results::Acceptance acceptance() const {
+    return pull_ && pull_->has_label(publication_.label) ? results::Acceptance::kAccepted : results::Acceptance::kNone;
+  }
 
   void post() {
-    if (run_.token.empty())
-      throw input_error("GITHUB_TOKEN is not set", "Give the step `env: GITHUB_TOKEN: ${{ github.token }}`.");
-    if (run_.repository.empty())
-      throw input_error("GITHUB_REPOSITORY is not set", "Set it, or give --repo OWNER/NAME.");
-    const github::Repository repository(github::Api(run_.api_url, [this](bool /*renew*/) { return run_.token; }),
-                                        run_.repository);
+    const github::Repository repository = run_.open_repository();
     persist(publication_.patience, [&] { run_.trigger ? find_pull_request(repository) : refresh_labels(repository); });
     std::exception_ptr first_failure;
     for (const auto step : {&Publisher::post_comment, &Publisher::post_status}) {
@@ -41,23 +39,27 @@ class Publisher {
       } catch (const github::Refused& refusal) {
         if (!refusal.is_forbidden() && !first_failure) first_failure = std::current_exception();
         if (!refusal.is_forbidden()) continue;
-        publication_.warn(fmt::format(
-            "{}. The token may be read-only, as on a fork's pull request; the report is in the step summary.",
-            refusal.what()));
+        publication_.warn(
+            WarningCode::kNotPosted,
+            fmt::format(
+                "{}. The token may be read-only, as on a fork's pull request; the report is in the step summary.",
+                refusal.what()));
       }
     }
     if (first_failure) std::rethrow_exception(first_failure);
   }
 
   void write_to_job() const {
-    for (const github::Annotation& annotation : annotations_of(results_, accepted())) publication_.annotate(annotation);
+    for (const github::Annotation& annotation : annotations_of(results_, acceptance()))
+      publication_.annotate(annotation);
     if (run_.summary_file.empty()) return;
     std::error_code error;
     const uintmax_t size = std::filesystem::file_size(run_.summary_file, error);
     const uintmax_t used = std::min<uintmax_t>(error ? 0 : size + 1, github::kStepSummarySize);
     const sys::Fd file(::open(run_.summary_file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
     if (file && sys::write_all(file.get(), (used > 1 ? "\n" : "") + markdown(github::kStepSummarySize - used))) return;
-    publication_.warn(fmt::format("The step summary {} cannot be written: {}.", run_.summary_file, sys::last_error()));
+    publication_.warn(WarningCode::kNotPosted,
+                      fmt::format("The step summary {} cannot be written: {}.", run_.summary_file, sys::last_error()));
   }
 
  private:
@@ -97,9 +99,10 @@ class Publisher {
   }
 
   void post_status(const github::Repository& repository) const {
-    if (!is_commit_id(commit_)) return publication_.warn("The results name no commit, so no status is set.");
+    if (!is_commit_id(commit_))
+      return publication_.warn(WarningCode::kNotPosted, "The results name no commit, so no status is set.");
     const std::string& url = publication_.report_url.empty() ? run_.url : publication_.report_url;
-    const github::Status status = status_of(results_, accepted(), publication_.name, url);
+    const github::Status status = status_of(results_, acceptance(), publication_.name, url);
     repository.set_status(commit_, status);
     publication_.patience.note(fmt::format("The status of {} is {}.", short_id(commit_), status.state));
   }
@@ -107,11 +110,12 @@ class Publisher {
   std::string markdown(size_t most_bytes) const {
     const std::string label = report::md::code(publication_.label);
     report::MarkdownOptions options{.most_bytes = most_bytes, .working_tree_is_clean = true};
-    if (!run_.repository.empty()) options.repository_url = run_.server_url + "/" + run_.repository;
+    if (!run_.repository.empty()) options.repository_url = github::Links{run_.server_url, run_.repository}.home();
     if (!publication_.report_url.empty()) options.links.push_back({"Full report", publication_.report_url});
     if (!publication_.profiles_url.empty()) options.links.push_back({"Profiles", publication_.profiles_url});
     if (!run_.url.empty()) options.links.push_back({options.links.empty() ? "Report and profiles" : "Log", run_.url});
-    if (accepted()) options.accepted = "The label " + label + " accepts this, so the check passes.";
+    if (acceptance() == results::Acceptance::kAccepted)
+      options.accepted = "The label " + label + " accepts this, so the check passes.";
     if (pull_)
       options.how_to_accept = "If this cost is intended, a maintainer can accept it with the label " + label + ".";
     if (pull_ && is_commit_id(pull_->head) && pull_->head != commit_)
@@ -137,7 +141,7 @@ verdict::Gate publish(const results::Results& results, const Publication& public
     throw;
   }
   publisher.write_to_job();
-  return verdict::gate_of(results, publisher.accepted());
+  return verdict::gate_of(results, publisher.acceptance());
 }
 
 }  // namespace whyslow::commands

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "base/warning.h"
 #include "commands/publish/status.h"
 
 namespace whyslow::commands {
@@ -14,7 +15,7 @@ struct Publication {
   std::string report_url;
   std::string profiles_url;
   github::Patience patience;
-  std::function<void(std::string_view)> warn;
+  std::function<void(WarningCode, std::string)> warn;
   std::function<void(const github::Annotation&)> annotate;
 };
 

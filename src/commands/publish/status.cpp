@@ -38,22 +38,23 @@ std::string annotation_text(const report::Finding& finding) {
 
 }  // namespace
 
-github::Status status_of(const results::Results& results, bool accepted, std::string context, std::string url) {
+github::Status status_of(const results::Results& results, results::Acceptance acceptance, std::string context,
+                         std::string url) {
   using verdict::Gate;
-  const Gate gate = verdict::gate_of(results, accepted);
+  const Gate gate = verdict::gate_of(results, acceptance);
   const char* red = gate == Gate::kRegressed ? "failure" : "error";
-  return {std::move(context), gate == Gate::kPassed ? "success" : red, report::headline(results, accepted),
+  return {std::move(context), gate == Gate::kPassed ? "success" : red, report::headline(results, acceptance),
           std::move(url)};
 }
 
-std::vector<github::Annotation> annotations_of(const results::Results& results, bool accepted) {
+std::vector<github::Annotation> annotations_of(const results::Results& results, results::Acceptance acceptance) {
   constexpr size_t kMostOfAStep = 10;
   std::vector<github::Annotation> annotations;
   for (const report::Finding& finding : report::findings_in(results)) {
     if (finding.verdict != results::Verdict::kRegressed || annotations.size() == kMostOfAStep) break;
     const results::Cause cause = finding.causes.empty() ? results::Cause() : finding.causes[0];
     annotations.push_back(
-        {.is_error = !accepted,
+        {.is_error = acceptance == results::Acceptance::kNone,
          .file = cause.in_repository ? cause.file : "",
          .line = cause.base_only ? 0 : cause.line,
          .title = cause.function.empty() ? "Regression" : "Regression in " + report::fitted_name(cause.function),

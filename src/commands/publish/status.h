@@ -12,8 +12,9 @@ namespace whyslow::commands {
 
 inline constexpr const char* kAcceptingLabel = "accept-regression";
 
-github::Status status_of(const results::Results& results, bool accepted, std::string context, std::string url);
+github::Status status_of(const results::Results& results, results::Acceptance acceptance, std::string context,
+                         std::string url);
 // On the line of each cause of a regression, and one for each failure; no more than a step may show.
-std::vector<github::Annotation> annotations_of(const results::Results& results, bool accepted);
+std::vector<github::Annotation> annotations_of(const results::Results& results, results::Acceptance acceptance);
 
 }  // namespace whyslow::commands

@@ -32,8 +32,7 @@ Finding check_valgrind() {
 }
 
 Finding check_engine() {
-  if (measure::default_engine() == measure::Engine::kWhyslow)
-    return {"whyslow's own, at " + measure::find_engine()->string()};
+  if (measure::own_engine().is_installed()) return {"whyslow's own, at " + measure::find_engine()->string()};
   return {"callgrind only: slower, without seeding, stacks or allocations",
           "On x86-64, install Valgrind's static libraries and build whyslow again."};
 }
@@ -41,7 +40,7 @@ Finding check_engine() {
 Finding check_counting() {
   const auto count = [] {
     const config::Settings settings{.timeout = 120};
-    return run::record({.argv = {"/bin/sh", "-c", "exit 0"}}, settings, {.engine = run::choose_engine({})});
+    return run::record({.argv = {"/bin/sh", "-c", "exit 0"}}, settings, {.engine = &measure::choose_engine(nullptr)});
   };
   const profile::Profile first = count();
   const int64_t total = first.totals[first.default_event];

@@ -10,9 +10,9 @@
 
 namespace whyslow::commands {
 
-results::StartingConfig write_starting_config(const sys::Path& folder, bool replace) {
+results::StartingConfig write_starting_config(const sys::Path& folder, IfPresent if_present) {
   const sys::Path file = (folder / config::kFileName).lexically_normal();
-  if (!replace && std::filesystem::exists(file))
+  if (if_present == IfPresent::kRefuse && std::filesystem::exists(file))
     throw input_error(file.string() + " already exists", "Edit it, or replace it with --force.");
   const ProjectGuess guess = guess_project(folder);
   const bool complete = !guess.program.empty() || !guess.harness.empty();

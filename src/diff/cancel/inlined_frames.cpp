@@ -15,7 +15,7 @@ constexpr size_t kLeadingRows = 200;
 
 // A line's cost, seen as part of one of the inlined functions that it lies in.
 struct InlinedPart {
-  size_t side;
+  Side side;
   Ledger::Line* line;
   LocationId frame;
 };
@@ -24,7 +24,7 @@ double size_of(int64_t delta) { return static_cast<double>(magnitude(delta)); }
 
 // Innermost first, stopping short of the frame that has the cost now.
 template <class Visit>
-void for_each_inner_frame(const Side& side, const Ledger::Line& line, Visit visit) {
+void for_each_inner_frame(const IndexedProfile& side, const Ledger::Line& line, Visit visit) {
   const auto& locations = side.profile().locations;
   for (LocationId at = line.location; at != line.frame; at = locations[at].inlined_into)
     visit(at, locations[at].function);
@@ -84,7 +84,7 @@ PartsByFunction split_among(const Ledger& ledger, GroupId caller, const std::vec
                             Wanted wanted) {
   PartsByFunction by_function;
   for (InlinedPart part : lines) {
-    const Side& side = ledger.matching.sides[part.side];
+    const IndexedProfile& side = ledger.matching.sides[part.side];
     GroupId outermost;
     for_each_inner_frame(side, *part.line, [&](LocationId frame, profile::FunctionId function) {
       const GroupId group = side.group_of(function);
@@ -139,7 +139,7 @@ void lift_what_replacements_share(Ledger& ledger) {
   for (const GroupId group : ledger.movers(kLeadingRows)) {
     if (ledger.matching.runs_on(kBase, group) != ledger.matching.runs_on(kCandidate, group)) lines[group];
   }
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     for (Ledger::Line& line : ledger.lines[side]) {
       if (const auto found = lines.find(line.group); found != lines.end()) found->second.push_back({side, &line});
     }
@@ -166,8 +166,8 @@ void lift_what_replacements_share(Ledger& ledger) {
 void cancel_named_inlining(Ledger& ledger) {
   HashMap<GroupId, std::vector<InlinedPart>> copies;
   const auto changed = [&](GroupId group) { return ledger.is_noise[group] == 0 && ledger.delta(group) != 0; };
-  for (const size_t which : kBothSides) {
-    const Side& side = ledger.matching.sides[which];
+  for (const Side which : kBothSides) {
+    const IndexedProfile& side = ledger.matching.sides[which];
     for (Ledger::Line& line : ledger.lines[which]) {
       if (line.location == line.frame || !changed(line.group)) continue;
       for_each_inner_frame(side, line, [&](LocationId frame, profile::FunctionId function) {
@@ -201,7 +201,7 @@ void blame_inlined_functions(Ledger& ledger, LineMap& map) {
     lines.erase(transfer.function);
     lines.erase(transfer.caller);
   }
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     for (Ledger::Line& line : ledger.lines[side]) {
       if (const auto found = lines.find(line.group); found != lines.end()) found->second.push_back({side, &line});
     }

@@ -19,23 +19,23 @@ struct Offer {
 };
 using Offers = HashMap<GroupId, std::vector<Offer>>;
 
-size_t costlier_side(const Ledger& ledger, GroupId group) { return ledger.delta(group) > 0 ? kCandidate : kBase; }
+Side costlier_side(const Ledger& ledger, GroupId group) { return ledger.delta(group) > 0 ? kCandidate : kBase; }
 
-double surplus(const Ledger& ledger, GroupId group, size_t side) {
+double surplus(const Ledger& ledger, GroupId group, Side side) {
   const bool has_more = ledger.is_noise[group] == 0 && costlier_side(ledger, group) == side;
   return has_more ? static_cast<double>(magnitude(ledger.delta(group))) : 0;
 }
 
-bool calls_on(const Matching& matching, size_t side, GroupId caller, GroupId callee) {
+bool calls_on(const Matching& matching, Side side, GroupId caller, GroupId callee) {
   const UnitId unit = matching.groups[callee].units[side];
-  const Side& profile = matching.sides[side];
+  const IndexedProfile& profile = matching.sides[side];
   return unit && std::ranges::any_of(profile.callers(unit), [&](const Neighbour& neighbour) {
            return profile.units[neighbour.unit].group == caller;
          });
 }
 
 // Shares `cost` out among the callers of `at`, passing through those that the other side lacks too.
-void offer_to_callers(const Ledger& ledger, size_t side, GroupId function, GroupId at, double cost, int depth,
+void offer_to_callers(const Ledger& ledger, Side side, GroupId function, GroupId at, double cost, int depth,
                       Offers& offers) {
   constexpr int kDeepest = 5;
   const Matching& matching = ledger.matching;
@@ -60,7 +60,7 @@ Offers offers_by_call_edge(const Ledger& ledger, const std::vector<GroupId>& mov
   for (const Transfer& transfer : ledger.transfers) settled.insert(transfer.function);
   Offers offers;
   for (const GroupId function : movers) {
-    const size_t side = costlier_side(ledger, function);
+    const Side side = costlier_side(ledger, function);
     if (!ledger.matching.runs_on(side, function) || settled.contains(function)) continue;
     offer_to_callers(ledger, side, function, function, static_cast<double>(on(side, ledger.costs[function])), 0,
                      offers);
@@ -72,7 +72,7 @@ Offers offers_by_call_edge(const Ledger& ledger, const std::vector<GroupId>& mov
 class FlatOffers {
  public:
   FlatOffers(const Ledger& ledger, std::span<const GroupId> movers) : ledger_(ledger), movers_(movers) {
-    for (const size_t side : kBothSides) {
+    for (const Side side : kBothSides) {
       for (const GroupId group : movers) lines_[side][group];
       const profile::Profile& profile = ledger.matching.sides[side].profile();
       for (const Ledger::Line& line : ledger.lines[side]) {
@@ -87,7 +87,7 @@ class FlatOffers {
   Offers find() {
     Offers offers;
     for (const GroupId function : movers_) {
-      const size_t side = costlier_side(ledger_, function);
+      const Side side = costlier_side(ledger_, function);
       if (ledger_.matching.runs_on(other(side), function)) continue;
       std::vector<GroupId> by_lines;
       std::vector<GroupId> by_size;
@@ -106,7 +106,7 @@ class FlatOffers {
   }
 
  private:
-  double cost_on_lines_gained_by(GroupId caller, GroupId function, size_t side) {
+  double cost_on_lines_gained_by(GroupId caller, GroupId function, Side side) {
     double cost = 0;
     for (const auto& [line, line_cost] : lines_[side][function]) {
       const auto after = lines_[other(side)][caller].find(line);
@@ -117,7 +117,7 @@ class FlatOffers {
     return cost;
   }
 
-  bool share_a_file(GroupId function, GroupId caller, size_t side) const {
+  bool share_a_file(GroupId function, GroupId caller, Side side) const {
     const auto file = [&](GroupId group) {
       return ledger_.matching.sides[side].file(ledger_.matching.groups[group].units[side]);
     };
@@ -126,11 +126,11 @@ class FlatOffers {
 
   const Ledger& ledger_;
   std::span<const GroupId> movers_;
-  std::array<HashMap<GroupId, std::map<uint64_t, double>>, 2> lines_;
+  BySide<HashMap<GroupId, std::map<uint64_t, double>>> lines_;
 };
 
 void accept_offers(Ledger& ledger, GroupId caller, std::vector<Offer> offers) {
-  const size_t side = costlier_side(ledger, caller);
+  const Side side = costlier_side(ledger, caller);
   const double gain = surplus(ledger, caller, side);
   std::map<GroupId, double> by_function;
   for (const Offer& offer : offers) by_function[offer.function] += offer.cost;
@@ -160,8 +160,9 @@ void accept_offers(Ledger& ledger, GroupId caller, std::vector<Offer> offers) {
 void cancel_moved_cost(Ledger& ledger) {
   constexpr size_t kMostByEdge = 20'000;
   constexpr size_t kMostInFlat = 100;
-  const bool flat = std::ranges::any_of(
-      ledger.matching.sides, [](const Side& side) { return side.profile().traits.shape == profile::Shape::kFlat; });
+  const bool flat = std::ranges::any_of(ledger.matching.sides, [](const IndexedProfile& side) {
+    return side.profile().traits.shape == profile::Shape::kFlat;
+  });
   const std::vector<GroupId> movers = ledger.movers(flat ? kMostInFlat : kMostByEdge);
   Offers offers = flat ? FlatOffers(ledger, movers).find() : offers_by_call_edge(ledger, movers);
   for (const GroupId caller : movers) {

@@ -26,7 +26,7 @@ class Series {
   // Among every `step`-th run after the first, and the first.
   int64_t spread(size_t step = 1) const {
     int64_t widest = 0;
-    for (const size_t side : kBothSides) {
+    for (const Side side : kBothSides) {
       int64_t low = on(side, first());
       int64_t high = low;
       for (size_t run = 1; run < pairs_.size(); run += step) {
@@ -58,11 +58,11 @@ IdVector<GroupId, Series> series_by_group(const Ledger& ledger, const Repeats& r
   const size_t runs = repeats.runs[kBase].size() + 1;
   IdVector<GroupId, Series> series(ledger.costs.size(), Series(runs));
   for (const GroupId group : series.ids()) series[group][0] = ledger.costs[group];
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     HashSet<uint64_t> seen;
     // Those with a cost go first: where a second tool measured the event, a namesake from the first has none.
     for (const auto& [source, only_costly] : {std::pair(side, true), {side, false}, {other(side), false}}) {
-      const Side& functions = ledger.matching.sides[source];
+      const IndexedProfile& functions = ledger.matching.sides[source];
       for (const profile::FunctionId function : functions.unit_of.ids()) {
         const GroupId group = functions.group_of(function);
         if (only_costly && functions.costs.self()[function] == 0) continue;

@@ -14,6 +14,7 @@
 #include <array>
 #include <vector>
 
+#include "base/side.h"
 #include "diff/match/ledger.h"
 
 namespace whyslow::diff {
@@ -34,7 +35,7 @@ class RunCosts {
 // Further runs of both sides. The n-th of each had the same new seed; the even ones, counting from 1,
 // also had a larger environment.
 struct Repeats {
-  std::array<std::vector<RunCosts>, 2> runs;
+  BySide<std::vector<RunCosts>> runs;
   double limit = 0;  // A function that varies by less than this fraction of its cost can hide nothing.
 };
 

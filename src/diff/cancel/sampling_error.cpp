@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "base/numbers.h"
 #include "profile/events.h"
 #include "profile/metadata.h"
+#include "stats/normal.h"
 
 namespace whyslow::diff {
 namespace {
@@ -23,10 +23,8 @@ constexpr double kFalseCauseRisk = 0.001;
 
 // In standard errors.
 double threshold_among(size_t rows) {
-  constexpr double kStep = 0.05;
-  double threshold = 3;
-  while (std::erfc(threshold / std::numbers::sqrt2) * static_cast<double>(rows) > kFalseCauseRisk) threshold += kStep;
-  return threshold;
+  return std::max(3.0,
+                  stats::normal_quantile_above(kFalseCauseRisk / 2 / static_cast<double>(std::max<size_t>(rows, 1))));
 }
 
 // Of the sum of these differences.
@@ -51,9 +49,10 @@ int64_t rounded_root(double variance) { return std::llround(std::ceil(std::min(s
 }  // namespace
 
 std::optional<SamplingError> SamplingError::of(const Ledger& ledger, const Repeats* runs, const Diff* judged,
-                                               bool normalized) {
+                                               Totals totals) {
+  const bool normalized = totals == Totals::kMadeEqual;
   SamplingError model;
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     const analysis::Costs& costs = ledger.matching.sides[side].costs;
     model.periods_[side] = static_cast<double>(costs.profile().events[costs.event()].period);
     on(side, model.total_) = costs.total();
@@ -178,7 +177,7 @@ void SamplingError::mark(std::vector<Row>& rows) const {
     row.error = error_of(row.cost);
     if (row.cost.delta() == 0 || surprise_of(row.cost, variance_of(row.cost)) >= threshold) continue;
     row.match = Match::kNoise;
-    row.reason = kWithinSamplingError;
+    row.reasons = {{ReasonCode::kWithinSamplingError}};
   }
 }
 

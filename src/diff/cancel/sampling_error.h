@@ -2,20 +2,20 @@
 
 #include <optional>
 
+#include "base/side.h"
 #include "diff/cancel/noise.h"
 #include "diff/diff.h"
 
 namespace whyslow::diff {
 
-inline constexpr const char* kWithinSamplingError = "within the error of sampling";
+enum class Totals { kAsMeasured, kMadeEqual };
 
 // Tells which differences between two sampled profiles are more than chance. docs/sampling.md gives the model.
 class SamplingError {
  public:
   // Unset unless a side was sampled. `runs` has the samples of each run, for profiles that pool several pairs.
-  // An earlier diff of them, `judged`, stands in for that. With `normalized` the totals are equal by construction.
-  static std::optional<SamplingError> of(const Ledger& ledger, const Repeats* runs, const Diff* judged,
-                                         bool normalized);
+  // An earlier diff of them, `judged`, stands in for that.
+  static std::optional<SamplingError> of(const Ledger& ledger, const Repeats* runs, const Diff* judged, Totals totals);
 
   int64_t error_of(CostPair cost) const;
   // Before costs are moved between functions, so that none is moved by chance; and again after.
@@ -33,7 +33,7 @@ class SamplingError {
   // By how many standard errors the delta lies beyond what the machine's drift accounts for.
   double surprise_of(CostPair cost, double variance) const;
 
-  std::array<double, 2> periods_{};
+  BySide<double> periods_{};
   double averaging_ = 1;  // What pooling leaves of the differences between runs.
   double drift_ = 1;
   bool totals_were_timed_ = false;  // Wall-clock samples only divide up a time that was measured apart.

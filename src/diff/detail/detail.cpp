@@ -12,7 +12,7 @@ namespace whyslow::diff {
 namespace {
 
 // The sides that a detail shows.
-std::span<const size_t> sides_of(const Detail& detail) { return std::span(kBothSides).subspan(detail.paired ? 0 : 1); }
+std::span<const Side> sides_of(const Detail& detail) { return std::span(kBothSides).subspan(detail.paired ? 0 : 1); }
 
 Detail::LabelRange largest_values(std::string name, const std::map<std::pair<std::string, GroupId>, CostPair>& values) {
   constexpr size_t kMostValues = 50;
@@ -28,11 +28,11 @@ Detail::LabelRange largest_values(std::string name, const std::map<std::pair<std
   return range;
 }
 
-std::vector<Detail::Label> costs_by_label(const Sides& sides, std::span<const size_t> shown) {
+std::vector<Detail::Label> costs_by_label(const Sides& sides, std::span<const Side> shown) {
   using Values = std::map<std::pair<std::string, GroupId>, CostPair>;
   std::map<std::string, std::map<std::pair<int64_t, std::string>, Values>> keys;
-  for (const size_t which : shown) {
-    const Side& side = sides[which];
+  for (const Side which : shown) {
+    const IndexedProfile& side = sides[which];
     const profile::Profile& profile = side.profile();
     HashMap<std::pair<profile::LabelSetId, GroupId>, int64_t> costs;
     for (size_t row = 0; row < profile.samples.size(); ++row) {
@@ -60,8 +60,8 @@ std::vector<Detail::Label> costs_by_label(const Sides& sides, std::span<const si
 // For each function that has cost inside the frames of others: the one that holds the most.
 HashMap<GroupId, GroupId> holders_of(const Ledger& ledger) {
   std::map<std::pair<GroupId, GroupId>, uint64_t> costs;
-  for (const size_t which : kBothSides) {
-    const Side& side = ledger.matching.sides[which];
+  for (const Side which : kBothSides) {
+    const IndexedProfile& side = ledger.matching.sides[which];
     for (const Ledger::Line& line : ledger.lines[which]) {
       if (!line.location) continue;
       const GroupId holder = side.group_of(side.profile().locations[side.profile().outermost(line.location)].function);
@@ -77,9 +77,9 @@ HashMap<GroupId, GroupId> holders_of(const Ledger& ledger) {
   return holders;
 }
 
-std::optional<CostPair> calls_of(const Matching& matching, GroupId group, std::span<const size_t> shown) {
+std::optional<CostPair> calls_of(const Matching& matching, GroupId group, std::span<const Side> shown) {
   CostPair calls;
-  for (const size_t side : shown) {
+  for (const Side side : shown) {
     if (!matching.sides[side].counts_calls()) return std::nullopt;
     if (const UnitId unit = matching.groups[group].units[side])
       on(side, calls) = matching.sides[side].units[unit].calls;
@@ -102,7 +102,7 @@ void settle_remainder(Detail& detail) {
     detail.functions.push_back({{.name = std::string(analysis::kRemainderName),
                                  .cost = rest,
                                  .match = Match::kRemainder,
-                                 .reason = "in the total, but in no function"}});
+                                 .reasons = {{ReasonCode::kInNoFunction}}}});
   }
 }
 
@@ -142,24 +142,25 @@ void fill_detail(Detail& detail, const Ledger& ledger, LineMap& lines) {
   detail.tree = std::move(frames.tree);
   detail.calls = std::move(frames.calls);
   std::tie(detail.files, detail.files_left_out) = annotate_costs(ledger, lines, kMostSourceLines);
+  detail.sources = lines.texts_found();
   detail.labels = costs_by_label(sides, sides_of(detail));
 }
 
 }  // namespace
 
+Detail detail_of(Comparison& comparison, Diff diff) {
+  Detail detail{.diff = std::move(diff)};
+  fill_detail(detail, comparison.ledger(), comparison.lines());
+  return detail;
+}
+
 Detail detail_of(const profile::Profile& base, const profile::Profile& candidate, Options options,
-                 const SourceFinder& find) {
-  Detail detail;
+                 const SourceFinder& find, const NoiseEvidence& evidence) {
   options.view = {};
   options.annotate = false;
   options.finder = find;
-  options.inspect = [&](const Ledger& ledger, LineMap& lines, const Diff& diff) {
-    detail.diff = diff;
-    fill_detail(detail, ledger, lines);
-  };
-  // The diff is not yet whole when it is inspected.
-  detail.diff = compare_profiles(base, candidate, options);
-  return detail;
+  Comparison comparison(base, candidate, std::move(options));
+  return detail_of(comparison, comparison.settle(evidence));
 }
 
 Detail detail_of(const profile::Profile& profile, std::string_view event, const SourceFinder& find) {
@@ -170,13 +171,14 @@ Detail detail_of(const profile::Profile& profile, std::string_view event, const 
                          .warnings = profile.warnings},
                 .paired = false};
   // Each function is paired with itself, and the base is left unread.
-  const Side side(profile, id, false);
+  const IndexedProfile side(profile, id, Mode::kMatched);
   Sides sides{side, side};
   Matching matching(sides);
-  for (const UnitId unit : side.units.ids()) matching.pair(unit, unit, Match::kSame, "");
+  for (const UnitId unit : side.units.ids()) matching.pair(unit, unit, Match::kSame, {});
   Ledger ledger(matching);
   ledger.lines[kBase].clear();
-  LineMap lines(matching, true, [&](const SourceFile& file) { return file.side == kBase ? std::nullopt : find(file); });
+  LineMap lines(matching, Mode::kRaw,
+                [&](const SourceFile& file) { return file.side == kBase ? std::nullopt : find(file); });
   fill_detail(detail, ledger, lines);
   return detail;
 }

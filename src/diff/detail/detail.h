@@ -56,11 +56,14 @@ struct Detail {
   std::vector<AnnotatedFile> files;
   size_t files_left_out = 0;
   std::vector<Label> labels;
+  SourceTexts sources;  // The files that `files` quotes from.
 };
 
+// `diff` is what the comparison was last settled to, by function.
+Detail detail_of(Comparison& comparison, Diff diff);
 // Text from `find` is shown only if it is what the profile was made from, as far as the profile can tell.
 Detail detail_of(const profile::Profile& base, const profile::Profile& candidate, Options options,
-                 const SourceFinder& find);
+                 const SourceFinder& find, const NoiseEvidence& evidence = {});
 Detail detail_of(const profile::Profile& profile, std::string_view event, const SourceFinder& find);
 // Where the profiles are not at hand: only the rows and the source that the diff holds.
 Detail detail_of(const Diff& diff);

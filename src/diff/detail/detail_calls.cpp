@@ -36,7 +36,7 @@ struct MergedFrame {
   bool has_cost = false;  // Here or below; the sums alone may cancel.
 };
 
-std::vector<MergedFrame> merge_frames(const Ledger& ledger, std::span<const size_t> sides) {
+std::vector<MergedFrame> merge_frames(const Ledger& ledger, std::span<const Side> sides) {
   analysis::CallTree tree;
   const StackNodes nodes = add_matched_stacks(ledger, tree);
   std::vector<MergedFrame> frames;
@@ -47,8 +47,8 @@ std::vector<MergedFrame> merge_frames(const Ledger& ledger, std::span<const size
       frames.push_back({{parent ? int64_t{parent.index()} : -1, GroupId(tree.key(node))}});
     }
   }
-  for (const size_t which : sides) {
-    const Side& side = ledger.matching.sides[which];
+  for (const Side which : sides) {
+    const IndexedProfile& side = ledger.matching.sides[which];
     const profile::Profile& profile = side.profile();
     for (size_t row = 0; row < profile.samples.size(); ++row)
       frames[nodes[which][profile.samples.keys[row].stack].index()].node.self +=
@@ -98,7 +98,7 @@ void add_inclusive(Frames& frames, GroupId group, CostPair cost) {
 
 }  // namespace
 
-Frames frames_of_stacks(const Ledger& ledger, std::span<const size_t> sides) {
+Frames frames_of_stacks(const Ledger& ledger, std::span<const Side> sides) {
   const std::vector<MergedFrame> merged = merge_frames(ledger, sides);
   Frames frames;
   frames.inclusive.resize(ledger.costs.size());
@@ -126,15 +126,16 @@ Frames frames_of_stacks(const Ledger& ledger, std::span<const size_t> sides) {
   return frames;
 }
 
-Frames frames_of_edges(const Ledger& ledger, std::span<const size_t> sides) {
+Frames frames_of_edges(const Ledger& ledger, std::span<const Side> sides) {
   Frames frames;
   frames.inclusive.resize(ledger.costs.size());
-  if (std::ranges::any_of(ledger.matching.sides,
-                          [](const Side& side) { return side.profile().traits.shape == profile::Shape::kFlat; }))
+  if (std::ranges::any_of(ledger.matching.sides, [](const IndexedProfile& side) {
+        return side.profile().traits.shape == profile::Shape::kFlat;
+      }))
     return frames;
   CallTable calls;
-  for (const size_t which : sides) {
-    const Side& side = ledger.matching.sides[which];
+  for (const Side which : sides) {
+    const IndexedProfile& side = ledger.matching.sides[which];
     const analysis::FunctionCosts inclusive = side.costs.inclusive();
     IdVector<GroupId, int64_t> sums(ledger.costs.size());
     IdVector<GroupId, int64_t> largest(ledger.costs.size());

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/side.h"
 #include "diff/detail/detail.h"
 #include "diff/match/ledger.h"
 
@@ -14,8 +15,8 @@ struct Frames {
   IdVector<GroupId, std::optional<CostPair>> inclusive;
 };
 
-Frames frames_of_stacks(const Ledger& ledger, std::span<const size_t> sides);
+Frames frames_of_stacks(const Ledger& ledger, std::span<const Side> sides);
 // These have no tree.
-Frames frames_of_edges(const Ledger& ledger, std::span<const size_t> sides);
+Frames frames_of_edges(const Ledger& ledger, std::span<const Side> sides);
 
 }  // namespace whyslow::diff

@@ -27,7 +27,7 @@ bool has_other_code(const Matching& matching, GroupId group) {
 }
 
 // Those with no edit from their first line to the last one with code, not even a line that moved or never ran.
-IdVector<profile::FunctionId, char> functions_with_the_same_text(const Side& side, size_t which, LineMap& map) {
+IdVector<profile::FunctionId, char> functions_with_the_same_text(const IndexedProfile& side, Side which, LineMap& map) {
   const profile::Profile& profile = side.profile();
   IdVector<profile::FunctionId, uint32_t> last_lines(profile.functions.size());
   for (const profile::Location& location : profile.locations) {
@@ -56,7 +56,7 @@ void find_edited_calls(const Ledger& ledger, LineMap& map, std::span<Row> rows) 
   for (const Row& row : rows) {
     if (lacks_an_edit(ledger, row)) calls[row.group];
   }
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     const auto& locations = ledger.matching.sides[side].profile().locations;
     for (const Ledger::Line& line : ledger.lines[side]) {
       const auto found = line.frame ? calls.find(line.group) : calls.end();
@@ -92,8 +92,8 @@ void note_recompiled(const Ledger& ledger, LineMap& map, std::span<const GroupId
   }
   if (unedited.empty()) return;
   // Every line that was compiled into the holder must be known to be the same.
-  for (const size_t which : kBothSides) {
-    const Side& side = matching.sides[which];
+  for (const Side which : kBothSides) {
+    const IndexedProfile& side = matching.sides[which];
     const auto& locations = side.profile().locations;
     const auto has_same_text = functions_with_the_same_text(side, which, map);
     for (const auto& [owner, location, cost] : side.lines) {
@@ -106,7 +106,7 @@ void note_recompiled(const Ledger& ledger, LineMap& map, std::span<const GroupId
   }
   for (size_t i = 0; i < holders.size(); ++i) {
     if (unedited.contains(holders[i]) && lacks_an_edit(ledger, rows[i]))
-      rows[i].reason += "; its lines are the same, but were compiled to other code";
+      rows[i].reasons.push_back({ReasonCode::kRecompiled});
   }
 }
 

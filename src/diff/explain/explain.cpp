@@ -15,12 +15,12 @@ using profile::StackId;
 constexpr size_t kLongestPath = 200;
 
 // Part of a row's cost, on its way up its stack.
-struct Strand {
-  size_t side;
+struct StackSlice {
+  Side side;
   StackId stack;
   int64_t cost;
   profile::LabelSetId labels;
-  profile::LocationId call_site;  // In the function of `stack`, of the call that the strand came up through.
+  profile::LocationId call_site;  // In the function of `stack`, of the call that the slice came up through.
 };
 
 struct Step {
@@ -49,13 +49,14 @@ class Explainer {
   Explainer(const Ledger& ledger, LineMap& map, GroupId group)
       : matching_(ledger.matching), map_(map), group_(group), direction_(ledger.delta(group) > 0 ? 1 : -1) {}
 
-  Explanation explain(GroupId holder, std::vector<Strand> strands) const {
+  Explanation explain(GroupId holder, std::vector<StackSlice> slices) const {
     Explanation explanation;
     add_calls(explanation, holder);
-    add_size(explanation, strands);
-    explanation.path_estimated = std::ranges::any_of(
-        matching_.sides, [](const Side& side) { return side.profile().traits.shape != profile::Shape::kStacks; });
-    std::vector<Step> steps = explanation.path_estimated ? climb_edges(holder) : climb_stacks(std::move(strands));
+    add_size(explanation, slices);
+    explanation.path_estimated = std::ranges::any_of(matching_.sides, [](const IndexedProfile& side) {
+      return side.profile().traits.shape != profile::Shape::kStacks;
+    });
+    std::vector<Step> steps = explanation.path_estimated ? climb_edges(holder) : climb_stacks(std::move(slices));
     if (holder != group_ && (steps.empty() || steps.front().group != holder)) steps.insert(steps.begin(), {holder});
     if (steps.empty() || steps.front().group != group_) steps.insert(steps.begin(), {group_});
 
@@ -86,7 +87,7 @@ class Explainer {
   void add_calls(Explanation& explanation, GroupId holder) const {
     if (holder != group_ || !matching_.groups[group_].name.empty()) return;
     CostPair calls;
-    for (const size_t side : kBothSides) {
+    for (const Side side : kBothSides) {
       const UnitId unit = matching_.groups[group_].units[side];
       if (!matching_.sides[side].counts_calls() || (unit && !matching_.runs_on(side, group_))) return;
       if (unit) on(side, calls) = matching_.sides[side].units[unit].calls;
@@ -94,25 +95,25 @@ class Explainer {
     if (calls != CostPair()) explanation.calls = calls;
   }
 
-  void add_size(Explanation& explanation, const std::vector<Strand>& strands) const {
+  void add_size(Explanation& explanation, const std::vector<StackSlice>& slices) const {
     const analysis::Costs& costs = matching_.sides[kCandidate].costs;
     if (!profile::events::is_allocation(costs.profile().events[costs.event()].name)) return;
     std::map<int64_t, CostPair> by_size;
-    for (const Strand& strand : strands) {
-      const profile::Label* size = matching_.sides[strand.side].profile().find_label(strand.labels, "size");
-      if (size != nullptr && !size->text) by_size[size->number] += only_on(strand.side, strand.cost);
+    for (const StackSlice& slice : slices) {
+      const profile::Label* size = matching_.sides[slice.side].profile().find_label(slice.labels, "size");
+      if (size != nullptr && !size->text) by_size[size->number] += only_on(slice.side, slice.cost);
     }
     const auto [size, delta] = largest_change(by_size, direction_);
     if (delta != 0) explanation.size = size;
     explanation.size_delta = delta;
   }
 
-  GroupId group_at(const Strand& strand) const {
-    const Side& side = matching_.sides[strand.side];
-    return strand.stack ? side.group_of(side.profile().stacks[strand.stack].function) : GroupId();
+  GroupId group_at(const StackSlice& slice) const {
+    const IndexedProfile& side = matching_.sides[slice.side];
+    return slice.stack ? side.group_of(side.profile().stacks[slice.stack].function) : GroupId();
   }
 
-  Caller caller_at(size_t side, profile::LocationId frame) const {
+  Caller caller_at(Side side, profile::LocationId frame) const {
     const profile::Profile& profile = matching_.sides[side].profile();
     const profile::Location& site = profile.locations[frame];
     const PlacedLine placed = map_.place_frame(side, frame).value_or(PlacedLine{{side, site.file, site.line}});
@@ -120,12 +121,12 @@ class Explainer {
             placed.touched};
   }
 
-  Step step_through(GroupId group, double share, const std::vector<Strand>& strands) const {
-    const size_t which = direction_ > 0 ? kCandidate : kBase;
-    const Side& side = matching_.sides[which];
-    const Strand* largest = nullptr;
-    for (const Strand& strand : strands) {
-      if (strand.side == which && (largest == nullptr || strand.cost > largest->cost)) largest = &strand;
+  Step step_through(GroupId group, double share, const std::vector<StackSlice>& slices) const {
+    const Side which = direction_ > 0 ? kCandidate : kBase;
+    const IndexedProfile& side = matching_.sides[which];
+    const StackSlice* largest = nullptr;
+    for (const StackSlice& slice : slices) {
+      if (slice.side == which && (largest == nullptr || slice.cost > largest->cost)) largest = &slice;
     }
     Step step{group, share};
     auto at = largest == nullptr ? profile::LocationId() : side.costs.library().first_own_frame(largest->call_site);
@@ -138,24 +139,24 @@ class Explainer {
   }
 
   // Follows, frame by frame, the caller through which most of the change came.
-  std::vector<Step> climb_stacks(std::vector<Strand> strands) const {
+  std::vector<Step> climb_stacks(std::vector<StackSlice> slices) const {
     CostPair whole;
-    for (const Strand& strand : strands) whole += only_on(strand.side, strand.cost);
+    for (const StackSlice& slice : slices) whole += only_on(slice.side, slice.cost);
     // Before moves were cancelled, the cost on these stacks may have gone the other way.
     const int direction = whole.delta() == 0 ? direction_ : whole.delta() > 0 ? 1 : -1;
     std::vector<Step> steps;
     while (steps.size() < kLongestPath) {
       std::map<GroupId, CostPair> by_caller;
-      for (const Strand& strand : strands) by_caller[group_at(strand)] += only_on(strand.side, strand.cost);
+      for (const StackSlice& slice : slices) by_caller[group_at(slice)] += only_on(slice.side, slice.cost);
       const auto [caller, delta] = largest_change(by_caller, direction);
       if (!caller) break;
-      std::erase_if(strands, [&, chosen = caller](const Strand& strand) { return group_at(strand) != chosen; });
-      steps.push_back(step_through(caller, share_carried(delta, whole), strands));
-      for (Strand& strand : strands) {
-        while (group_at(strand) == caller) {
-          const profile::Stack& frame = matching_.sides[strand.side].profile().stacks[strand.stack];
-          strand.call_site = frame.call_site;
-          strand.stack = frame.parent;
+      std::erase_if(slices, [&, chosen = caller](const StackSlice& slice) { return group_at(slice) != chosen; });
+      steps.push_back(step_through(caller, share_carried(delta, whole), slices));
+      for (StackSlice& slice : slices) {
+        while (group_at(slice) == caller) {
+          const profile::Stack& frame = matching_.sides[slice.side].profile().stacks[slice.stack];
+          slice.call_site = frame.call_site;
+          slice.stack = frame.parent;
         }
       }
     }
@@ -167,8 +168,8 @@ class Explainer {
     while (steps.size() < kLongestPath) {
       std::map<GroupId, CostPair> by_caller;
       CostPair whole;
-      for (const size_t which : kBothSides) {
-        const Side& side = matching_.sides[which];
+      for (const Side which : kBothSides) {
+        const IndexedProfile& side = matching_.sides[which];
         const UnitId unit = matching_.groups[steps.back().group].units[which];
         for (const Neighbour& caller : unit ? side.callers(unit) : std::span<const Neighbour>()) {
           by_caller[side.units[caller.unit].group] += only_on(which, caller.inclusive);
@@ -212,25 +213,25 @@ GroupId holder_of(const Ledger& ledger, GroupId group) {
 
 void explain_rows(const Ledger& ledger, LineMap& map, std::span<Row> rows) {
   std::vector<GroupId> holders;
-  HashMap<GroupId, std::vector<Strand>> strands;
+  HashMap<GroupId, std::vector<StackSlice>> slices;
   for (const Row& row : rows) {
     holders.push_back(holder_of(ledger, row.group));
-    strands[holders.back()];
+    slices[holders.back()];
   }
-  for (const size_t which : kBothSides) {
-    const Side& side = ledger.matching.sides[which];
+  for (const Side which : kBothSides) {
+    const IndexedProfile& side = ledger.matching.sides[which];
     const auto& samples = side.profile().samples;
     for (size_t row = 0; row < samples.size(); ++row) {
       const int64_t cost = samples[side.costs.event()][row];
       const analysis::Blame blame = side.costs.blame(samples.keys[row].stack);
-      const auto found = cost == 0 ? strands.end() : strands.find(side.group_of(blame.function));
-      if (found != strands.end())
+      const auto found = cost == 0 ? slices.end() : slices.find(side.group_of(blame.function));
+      if (found != slices.end())
         found->second.push_back({which, blame.stack, cost, samples.keys[row].labels, blame.location});
     }
   }
   for (size_t i = 0; i < rows.size(); ++i) {
     if (ledger.is_noise[rows[i].group] != 0 || ledger.delta(rows[i].group) == 0) continue;
-    rows[i].explanation = Explainer(ledger, map, rows[i].group).explain(holders[i], strands[holders[i]]);
+    rows[i].explanation = Explainer(ledger, map, rows[i].group).explain(holders[i], slices[holders[i]]);
   }
   find_edited_calls(ledger, map, rows);
   note_recompiled(ledger, map, holders, rows);

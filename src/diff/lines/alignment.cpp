@@ -7,8 +7,8 @@
 namespace whyslow::diff {
 namespace {
 
-using Position = std::array<uint32_t, 2>;  // A line's index in each version.
-using Versions = std::array<const LineHashes*, 2>;
+using Position = BySide<uint32_t>;  // A line's index in each version.
+using Versions = BySide<const LineHashes*>;
 
 // The longest run, in the order of both versions, of lines that occur exactly once in each.
 std::vector<Position> anchors_between(const Versions& versions, Position start, Position end) {
@@ -17,7 +17,7 @@ std::vector<Position> anchors_between(const Versions& versions, Position start, 
     Position last{};
   };
   HashMap<uint32_t, Occurrences> lines;
-  for (const size_t side : {0, 1}) {
+  for (const Side side : kBothSides) {
     for (uint32_t at = start[side]; at < end[side]; ++at) {
       Occurrences& line = lines[(*versions[side])[at]];
       ++line.count[side];
@@ -27,12 +27,12 @@ std::vector<Position> anchors_between(const Versions& versions, Position start, 
   constexpr size_t kNoLink = SIZE_MAX;
   std::vector<std::pair<Position, size_t>> links;  // Each with the one before it in its run.
   std::vector<size_t> best_ends;                   // Of the runs of each length.
-  for (uint32_t at = start[0]; at < end[0]; ++at) {
-    const Occurrences& line = lines[(*versions[0])[at]];
+  for (uint32_t at = start[kBase]; at < end[kBase]; ++at) {
+    const Occurrences& line = lines[(*versions[kBase])[at]];
     if (line.count != Position{1, 1}) continue;
-    const size_t length =
-        std::ranges::lower_bound(best_ends, line.last[1], {}, [&](size_t link) { return links[link].first[1]; }) -
-        best_ends.begin();
+    const size_t length = std::ranges::lower_bound(best_ends, line.last[kCandidate], {},
+                                                   [&](size_t link) { return links[link].first[kCandidate]; }) -
+                          best_ends.begin();
     links.emplace_back(line.last, length == 0 ? kNoLink : best_ends[length - 1]);
     best_ends.resize(std::max(best_ends.size(), length + 1));
     best_ends[length] = links.size() - 1;
@@ -48,22 +48,23 @@ std::vector<Position> anchors_between(const Versions& versions, Position start, 
 // A patience diff, which never pairs one function's braces with another's.
 std::vector<Position> common_lines(const Versions& versions, Position sizes) {
   const auto equal = [&](uint32_t base, uint32_t candidate) {
-    return (*versions[0])[base] == (*versions[1])[candidate];
+    return (*versions[kBase])[base] == (*versions[kCandidate])[candidate];
   };
   std::vector<Position> common;
   std::vector<std::pair<Position, Position>> gaps{{{0, 0}, sizes}};
   while (!gaps.empty()) {
     auto [start, end] = gaps.back();
     gaps.pop_back();
-    while (start[0] < end[0] && start[1] < end[1] && equal(start[0], start[1]))
-      common.push_back({start[0]++, start[1]++});
-    while (start[0] < end[0] && start[1] < end[1] && equal(end[0] - 1, end[1] - 1))
-      common.push_back({--end[0], --end[1]});
+    while (start[kBase] < end[kBase] && start[kCandidate] < end[kCandidate] && equal(start[kBase], start[kCandidate]))
+      common.push_back({start[kBase]++, start[kCandidate]++});
+    while (start[kBase] < end[kBase] && start[kCandidate] < end[kCandidate] &&
+           equal(end[kBase] - 1, end[kCandidate] - 1))
+      common.push_back({--end[kBase], --end[kCandidate]});
     const std::vector<Position> anchors = anchors_between(versions, start, end);
     for (const Position& anchor : anchors) {
       gaps.emplace_back(start, anchor);
       common.push_back(anchor);
-      start = {anchor[0] + 1, anchor[1] + 1};
+      start = {anchor[kBase] + 1, anchor[kCandidate] + 1};
     }
     if (!anchors.empty()) gaps.emplace_back(start, end);
   }
@@ -76,15 +77,15 @@ std::vector<Position> common_lines(const Versions& versions, Position sizes) {
 Alignment::Alignment(const LineHashes& base, const LineHashes& candidate, const IsCode& is_code)
     : lines_{std::vector<Line>(base.size(), {.edited = true}), std::vector<Line>(candidate.size(), {.edited = true})} {
   const auto link = [&](Position at, bool edited) {
-    lines_[0][at[0]] = {at[1] + 1, edited};
-    lines_[1][at[1]] = {at[0] + 1, edited};
+    lines_[kBase][at[kBase]] = {at[kCandidate] + 1, edited};
+    lines_[kCandidate][at[kCandidate]] = {at[kBase] + 1, edited};
   };
   const auto pair_hunk = [&](Position at, Position end) {
-    for (;; link({at[0]++, at[1]++}, true)) {
-      for (const size_t side : {0, 1}) {
+    for (;; link({at[kBase]++, at[kCandidate]++}, true)) {
+      for (const Side side : kBothSides) {
         while (at[side] < end[side] && !is_code(side, at[side] + 1)) ++at[side];
       }
-      if (at[0] == end[0] || at[1] == end[1]) return;
+      if (at[kBase] == end[kBase] || at[kCandidate] == end[kCandidate]) return;
     }
   };
   const Position sizes{static_cast<uint32_t>(base.size()), static_cast<uint32_t>(candidate.size())};
@@ -92,7 +93,7 @@ Alignment::Alignment(const LineHashes& base, const LineHashes& candidate, const 
   for (const Position& same : common_lines({&base, &candidate}, sizes)) {
     pair_hunk(next, same);
     link(same, false);
-    next = {same[0] + 1, same[1] + 1};
+    next = {same[kBase] + 1, same[kCandidate] + 1};
   }
   pair_hunk(next, sizes);
 }

@@ -7,26 +7,28 @@ namespace whyslow::diff {
 
 using profile::StringId;
 
-LineMap::LineMap(const Matching& matching, bool raw, SourceFinder find)
-    : matching_(matching), raw_(raw), find_(std::move(find)) {
+LineMap::LineMap(const Matching& matching, Mode mode, SourceFinder find)
+    : matching_(matching), mode_(mode), find_(std::move(find)) {
   pair_files();
 }
 
-std::optional<std::string> LineMap::text(size_t side, StringId file) const {
+std::optional<std::string> LineMap::text(Side side, StringId file) const {
   const SourceFile source{side, path(side, file), matching_.sides[side].profile(), file};
   auto found = find_ ? find_(source) : find_source(source.profile, file);
-  return found && source.stamp() != nullptr && *source.stamp() != hash_lines(*found) ? std::nullopt : found;
+  if (!found || source.line_hashes() == nullptr) return found;
+  if (*source.line_hashes() != hash_lines(*found)) return std::nullopt;
+  return texts_[*source.line_hashes()] = *found;
 }
 
-std::string LineMap::path(size_t side, StringId file) const {
+std::string LineMap::path(Side side, StringId file) const {
   const profile::Profile& profile = matching_.sides[side].profile();
   return runtimes::display_path(profile, profile.text(file));
 }
 
 // By path; then by the functions that they define, which follows a moved file; then by name alone.
 void LineMap::pair_files() {
-  std::array<HashSet<StringId>, 2> files;
-  for (const size_t side : kBothSides) {
+  BySide<HashSet<StringId>> files;
+  for (const Side side : kBothSides) {
     for (const profile::Location& location : matching_.sides[side].profile().locations) {
       if (location.file) files[side].insert(location.file);
     }
@@ -39,18 +41,18 @@ void LineMap::pair_files() {
     counterparts_[kCandidate][candidate] = base;
   };
   const auto link_unique = [&](auto key) {
-    HashMap<uint64_t, std::array<std::vector<StringId>, 2>> buckets;
-    for (const size_t side : kBothSides) {
+    HashMap<uint64_t, BySide<std::vector<StringId>>> buckets;
+    for (const Side side : kBothSides) {
       for (const StringId file : files[side]) buckets[key(side, file)][side].push_back(file);
     }
     for (const auto& [unused, bucket] : buckets) {
       if (bucket[kBase].size() == 1 && bucket[kCandidate].size() == 1) link(bucket[kBase][0], bucket[kCandidate][0]);
     }
   };
-  link_unique([&](size_t side, StringId file) { return key_of(path(side, file)); });
+  link_unique([&](Side side, StringId file) { return key_of(path(side, file)); });
   if (files[kBase].empty() || files[kCandidate].empty()) return;
   for (const bool same_name : {true, false}) {
-    for (const Group& group : matching_.groups) {
+    for (const MatchedFunction& group : matching_.groups) {
       const auto [base, candidate] = group.units;
       if (!base || !candidate || !group.name.empty()) continue;
       const auto& [before, after] = matching_.sides;
@@ -58,11 +60,11 @@ void LineMap::pair_files() {
       link(before.function(base).file, after.function(candidate).file);
     }
     link_unique(
-        [&](size_t side, StringId file) { return key_of(base_name(matching_.sides[side].profile().text(file))); });
+        [&](Side side, StringId file) { return key_of(base_name(matching_.sides[side].profile().text(file))); });
   }
 }
 
-const LineHashes* LineMap::hashes(size_t side, StringId file) {
+const LineHashes* LineMap::hashes(Side side, StringId file) {
   const profile::Profile& profile = matching_.sides[side].profile();
   if (const auto stamp = profile.source_hashes.find(file); stamp != profile.source_hashes.end()) return &stamp->second;
   const auto [entry, added] = hashes_[side].try_emplace(file);
@@ -78,7 +80,7 @@ const LineHashes* LineMap::hashes(size_t side, StringId file) {
   return entry->second ? &*entry->second : nullptr;
 }
 
-bool LineMap::is_code(size_t side, StringId file, uint32_t line, GroupId function) {
+bool LineMap::is_code(Side side, StringId file, uint32_t line, GroupId function) {
   auto& known = lines_of_code_[side];
   if (known.empty()) {
     for (const profile::Location& location : matching_.sides[side].profile().locations) {
@@ -89,40 +91,40 @@ bool LineMap::is_code(size_t side, StringId file, uint32_t line, GroupId functio
   return known.contains({file, line, function});
 }
 
-const LineMap::FilePair& LineMap::pair_of(size_t side, StringId file) {
+const LineMap::FilePair& LineMap::pair_of(Side side, StringId file) {
   const FilePair*& known = pairs_by_file_[side][file];
   if (known == nullptr) known = &align(side, file);
   return *known;
 }
 
-const LineMap::FilePair& LineMap::align(size_t side, StringId file) {
-  std::array<StringId, 2> files;
+const LineMap::FilePair& LineMap::align(Side side, StringId file) {
+  BySide<StringId> files;
   files[side] = file;
   if (const auto found = counterparts_[side].find(file); found != counterparts_[side].end())
     files[other(side)] = found->second;
   const auto [entry, added] = pairs_.try_emplace(files, FilePair{files});
-  if (added && !raw_ && files[kBase] && files[kCandidate]) {
+  if (added && mode_ != Mode::kRaw && files[kBase] && files[kCandidate]) {
     const LineHashes* base = hashes(kBase, files[kBase]);
     const LineHashes* candidate = hashes(kCandidate, files[kCandidate]);
     if (base == nullptr || candidate == nullptr) return entry->second;
     entry->second.alignment.emplace(*base, *candidate,
-                                    [&](size_t which, uint32_t line) { return is_code(which, files[which], line); });
+                                    [&](Side which, uint32_t line) { return is_code(which, files[which], line); });
   }
   return entry->second;
 }
 
-profile::LocationId LineMap::shown_frame(size_t side, const Ledger::Line& line) const {
+profile::LocationId LineMap::shown_frame(Side side, const Ledger::Line& line) const {
   const profile::LocationId own = matching_.sides[side].costs.library().first_own_frame(line.location);
   return own && own >= line.frame ? own : line.frame;
 }
 
-profile::FunctionId LineMap::function_of(size_t side, const Ledger::Line& line) const {
+profile::FunctionId LineMap::function_of(Side side, const Ledger::Line& line) const {
   return matching_.sides[side].profile().locations[shown_frame(side, line)].function;
 }
 
-std::optional<LineKey> LineMap::by_function_start(size_t side, const profile::Location& location) const {
-  const Group& group = matching_.groups[matching_.sides[side].group_of(location.function)];
-  if (raw_ || !group.units[other(side)] || !group.name.empty()) return std::nullopt;
+std::optional<LineKey> LineMap::by_function_start(Side side, const profile::Location& location) const {
+  const MatchedFunction& group = matching_.groups[matching_.sides[side].group_of(location.function)];
+  if (mode_ == Mode::kRaw || !group.units[other(side)] || !group.name.empty()) return std::nullopt;
   const profile::Function& ours = matching_.sides[side].profile().functions[location.function];
   const profile::Function& theirs = matching_.sides[other(side)].function(group.units[other(side)]);
   if (ours.file != location.file || ours.line == 0 || theirs.line == 0 || location.line + theirs.line <= ours.line) {
@@ -131,7 +133,7 @@ std::optional<LineKey> LineMap::by_function_start(size_t side, const profile::Lo
   return LineKey{other(side), theirs.file, location.line + theirs.line - ours.line};
 }
 
-std::optional<LineKey> LineMap::same_text_near(size_t side, const profile::Location& location, LineKey guess) {
+std::optional<LineKey> LineMap::same_text_near(Side side, const profile::Location& location, LineKey guess) {
   constexpr uint32_t kReach = 50;
   const LineHashes* ours = hashes(side, location.file);
   const LineHashes* theirs = hashes(other(side), guess.file);
@@ -148,11 +150,11 @@ std::optional<LineKey> LineMap::same_text_near(size_t side, const profile::Locat
   return std::nullopt;
 }
 
-std::optional<PlacedLine> LineMap::place(size_t side, const Ledger::Line& line) {
+std::optional<PlacedLine> LineMap::place(Side side, const Ledger::Line& line) {
   return line.location ? place_frame(side, shown_frame(side, line)) : std::nullopt;
 }
 
-std::optional<PlacedLine> LineMap::place_at_edit(size_t side, const Ledger::Line& line) {
+std::optional<PlacedLine> LineMap::place_at_edit(Side side, const Ledger::Line& line) {
   if (!line.location) return std::nullopt;
   const auto& locations = matching_.sides[side].profile().locations;
   std::optional<PlacedLine> edit;
@@ -170,12 +172,12 @@ std::optional<PlacedLine> LineMap::place_at_edit(size_t side, const Ledger::Line
 bool LineMap::was_edited(GroupId function) {
   if (!edited_) {
     edited_.emplace();
-    for (const size_t side : kBothSides) find_edited_functions(side);
+    for (const Side side : kBothSides) find_edited_functions(side);
   }
   return edited_->contains(function);
 }
 
-void LineMap::find_edited_functions(size_t side) {
+void LineMap::find_edited_functions(Side side) {
   const profile::Profile& profile = matching_.sides[side].profile();
   std::vector<profile::Location> in_closures;
   HashSet<std::pair<StringId, uint32_t>> outside_closures;
@@ -199,7 +201,7 @@ void LineMap::find_edited_functions(size_t side) {
   }
 }
 
-std::optional<PlacedLine> LineMap::place_frame(size_t side, profile::LocationId frame) {
+std::optional<PlacedLine> LineMap::place_frame(Side side, profile::LocationId frame) {
   const profile::Location& location = matching_.sides[side].profile().locations[frame];
   if (!location.file || location.line == 0) return std::nullopt;
   const LineKey own{side, location.file, location.line};

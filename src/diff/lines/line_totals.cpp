@@ -4,7 +4,7 @@
 
 namespace whyslow::diff {
 
-void add_line(LineTotals& totals, const Ledger& ledger, LineMap& map, size_t side, const Ledger::Line& line,
+void add_line(LineTotals& totals, const Ledger& ledger, LineMap& map, Side side, const Ledger::Line& line,
               const PlacedLine& placed) {
   LineTotal& total = totals[placed.key];
   total.cost += only_on(side, line.cost);
@@ -16,7 +16,7 @@ void add_line(LineTotals& totals, const Ledger& ledger, LineMap& map, size_t sid
 
 LineTotals total_by_line(const Ledger& ledger, LineMap& map, std::map<GroupId, CostPair>& without_line) {
   LineTotals totals;
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     for (const Ledger::Line& line : ledger.lines[side]) {
       if (const auto placed = map.place(side, line)) {
         add_line(totals, ledger, map, side, line, *placed);

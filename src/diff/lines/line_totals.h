@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/side.h"
 #include "diff/lines/line_map.h"
 
 namespace whyslow::diff {
@@ -15,7 +16,7 @@ struct LineTotal {
 };
 using LineTotals = std::map<LineKey, LineTotal>;
 
-void add_line(LineTotals& totals, const Ledger& ledger, LineMap& map, size_t side, const Ledger::Line& line,
+void add_line(LineTotals& totals, const Ledger& ledger, LineMap& map, Side side, const Ledger::Line& line,
               const PlacedLine& placed);
 
 // Of both sides. The cost that has no line is added to `without_line`.

@@ -22,7 +22,7 @@ std::optional<std::string> read_source(const std::string& path) {
   return std::filesystem::file_size(path, error) <= kLargest ? sys::read_file_if_present(path) : std::nullopt;
 }
 
-const LineHashes* SourceFile::stamp() const {
+const LineHashes* SourceFile::line_hashes() const {
   const auto found = profile.source_hashes.find(file);
   return found == profile.source_hashes.end() ? nullptr : &found->second;
 }
@@ -37,7 +37,7 @@ LineHashes hash_lines(std::string_view text) {
   return hashes;
 }
 
-void stamp_sources(profile::Profile& profile) {
+void add_line_hashes(profile::Profile& profile) {
   HashSet<profile::StringId> seen;
   for (const profile::Location& location : profile.locations) {
     if (location.line == 0 || !seen.insert(location.file).second) continue;
@@ -52,10 +52,10 @@ void stamp_sources(profile::Profile& profile) {
 
 std::optional<std::string> find_source(const profile::Profile& profile, profile::StringId file) {
   const std::string_view path = profile.text(file);
-  const auto stamp = profile.source_hashes.find(file);
+  const auto hashes = profile.source_hashes.find(file);
   for (const std::string& place : {std::string(path), runtimes::display_path(profile, path)}) {
     auto text = read_source(place);
-    if (text && (stamp == profile.source_hashes.end() || stamp->second == hash_lines(*text))) return text;
+    if (text && (hashes == profile.source_hashes.end() || hashes->second == hash_lines(*text))) return text;
   }
   return std::nullopt;
 }

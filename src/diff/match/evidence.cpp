@@ -48,9 +48,9 @@ class Scale {
   }
 
  private:
-  void add(double points, const char* reason = nullptr) {
+  void add(double points, std::optional<ReasonCode> reason = {}) {
     evidence_.score += points;
-    if (reason != nullptr) evidence_.reasons.push_back(reason);
+    if (reason) evidence_.reasons.push_back({*reason});
   }
 
   // A profile has only the functions that ran, but the hashes of all lines: the program now calls a sibling.
@@ -71,55 +71,61 @@ class Scale {
 
   void code() {
     if (old_.fingerprint == 0 || new_.fingerprint == 0) return;
-    if (old_.fingerprint == new_.fingerprint) return add(old_.code_size >= kTellingCodeSize ? 4 : 2, "the same code");
+    if (old_.fingerprint == new_.fingerprint)
+      return add(old_.code_size >= kTellingCodeSize ? 4 : 2, ReasonCode::kSameCode);
     if (code_differs(sides_, a_.unit, b_.unit)) return add(-3);
     const double similarity = code_similarity(sides_, a_.unit, b_.unit);
     // Short loops all look somewhat alike, so it takes much to count.
-    if (similarity >= 0.6) return add(3.5 * (similarity - 0.3), "similar code");
+    if (similarity >= 0.6) return add(3.5 * (similarity - 0.3), ReasonCode::kSimilarCode);
     add(-0.5);
   }
 
   void name() {
     if (a_.masked_name == 0 || b_.masked_name == 0) return;
     const double likeness = overlap(a_.words, b_.words);
-    if (a_.masked_name == b_.masked_name) return add(3.5 + likeness / 4, "a matching name");
-    if (a_.template_name == b_.template_name && a_.is_template != b_.is_template) return add(4, "a matching name");
-    if (a_.template_name == b_.template_name) return add(2 + likeness, "the same template");
+    if (a_.masked_name == b_.masked_name) return add(3.5 + likeness / 4, ReasonCode::kMatchingName);
+    if (a_.template_name == b_.template_name && a_.is_template != b_.is_template)
+      return add(4, ReasonCode::kMatchingName);
+    if (a_.template_name == b_.template_name) return add(2 + likeness, ReasonCode::kSameTemplate);
     if (a_.last_component == b_.last_component) {
-      return add((a_.rare_last_component && b_.rare_last_component ? 2.5 : 1) + likeness,
-                 "the same name in another scope");
+      return add((a_.rare_last_component && b_.rare_last_component ? 2.5 : 1) + likeness, ReasonCode::kOtherScope);
     }
     const size_t shared = shared_count(a_.own_words, b_.own_words);
     if (shared > 0 && shared == std::min(a_.own_words.size(), b_.own_words.size()) &&
         overlap(a_.own_words, b_.own_words) >= 0.5) {
-      return add(2.25 + likeness / 2, "a similar name");
+      return add(2.25 + likeness / 2, ReasonCode::kSimilarName);
     }
-    if (overlap(a_.own_words, b_.own_words) >= 0.5) return add(1 + likeness / 2, "a similar name");
+    if (overlap(a_.own_words, b_.own_words) >= 0.5) return add(1 + likeness / 2, ReasonCode::kSimilarName);
     add(likeness / 4);
   }
 
   void cost() {
-    const Unit& before = sides_[kBase].units[a_.unit];
-    const Unit& after = sides_[kCandidate].units[b_.unit];
-    if (before.calls == after.calls && before.calls > 0) add(before.calls > 1 ? 1 : 0.5, "the same number of calls");
+    const MergedFunction& before = sides_[kBase].units[a_.unit];
+    const MergedFunction& after = sides_[kCandidate].units[b_.unit];
+    if (before.calls == after.calls && before.calls > 0) add(before.calls > 1 ? 1 : 0.5, ReasonCode::kSameCalls);
     const auto [low, high] =
         std::minmax({static_cast<double>(magnitude(before.work)), static_cast<double>(magnitude(after.work))});
     if (low == 0) return;
     // The larger the number, the less likely it is equal by chance.
     if (low == high && !sides_[kBase].is_sampled() && !sides_[kCandidate].is_sampled())
-      return add(low >= 100'000 ? 4 : low >= 10'000 ? 3.5 : low >= 1000 ? 3 : low >= 100 ? 2.5 : 1, "the same cost");
+      return add(low >= 100'000  ? 4
+                 : low >= 10'000 ? 3.5
+                 : low >= 1000   ? 3
+                 : low >= 100    ? 2.5
+                                 : 1,
+                 ReasonCode::kSameCost);
     if (high <= 2 * low) add(0.4 + 0.1 * low / high);
   }
 
   void neighbours() {
     if (const double shared = overlap(a_.callers, b_.callers); shared > 0) {
-      add(shared == 1 ? 1.5 : 0.75, shared == 1 ? "the same callers" : "a caller in common");
+      add(shared == 1 ? 1.5 : 0.75, shared == 1 ? ReasonCode::kSameCallers : ReasonCode::kSharedCaller);
     } else if (!a_.callers.empty() && !b_.callers.empty() && !a_.has_unmatched_callers && !b_.has_unmatched_callers) {
       add(-1);
     }
     const double shared = overlap(a_.callees, b_.callees);
     if (shared == 1 && (a_.calls_own_code || b_.calls_own_code))
-      return add(a_.callees.size() > 1 ? 2.75 : 1.5, "the same callees");
+      return add(a_.callees.size() > 1 ? 2.75 : 1.5, ReasonCode::kSameCallees);
     if (shared >= 0.5) add(0.5);
   }
 
@@ -131,9 +137,9 @@ class Scale {
     constexpr uint32_t kNear = 3;
     const bool near =
         old_.line != 0 && new_.line != 0 && std::max(old_.line, new_.line) - std::min(old_.line, new_.line) <= kNear;
-    add(near ? 1 : 0.5, near ? "the same place in the file" : "the same file");
+    add(near ? 1 : 0.5, near ? ReasonCode::kSamePlace : ReasonCode::kSameFile);
     if (a_.layout != 0 && a_.layout == b_.layout && old_.fingerprint == 0 && new_.fingerprint == 0)
-      add(0.75, "the same lines");
+      add(0.75, ReasonCode::kSameLines);
   }
 
   const Sides& sides_;

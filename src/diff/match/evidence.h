@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "diff/match/side.h"
+#include "diff/match/indexed_profile.h"
 
 // How likely two functions with different names are to be one.
 namespace whyslow::diff {
@@ -31,7 +31,7 @@ struct Evidence {
   static constexpr double kEnough = 4.5;
 
   double score = 0;
-  std::vector<const char*> reasons;
+  Reasons reasons;
 };
 
 Evidence weigh(const Sides& sides, const Clues& base, const Clues& candidate);

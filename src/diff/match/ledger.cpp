@@ -8,9 +8,9 @@ namespace whyslow::diff {
 
 Ledger::Ledger(const Matching& matched)
     : matching(matched), costs(matched.groups.size()), is_noise(matched.groups.size()) {
-  for (const size_t which : kBothSides) {
-    const Side& side = matching.sides[which];
-    for (const Unit& unit : side.units) add_to(on(which, costs[unit.group]), unit.self);
+  for (const Side which : kBothSides) {
+    const IndexedProfile& side = matching.sides[which];
+    for (const MergedFunction& unit : side.units) add_to(on(which, costs[unit.group]), unit.self);
     lines[which].reserve(side.lines.size());
     for (const auto& [owner, location, cost] : side.lines) {
       const bool is_own_frame = !location || side.costs.blames_callers();

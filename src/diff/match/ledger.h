@@ -10,6 +10,7 @@
 
 #include <vector>
 
+#include "base/side.h"
 #include "diff/match/matching.h"
 
 namespace whyslow::diff {
@@ -50,7 +51,7 @@ class Ledger {
   IdVector<GroupId, char> is_noise;
   HashMap<GroupId, int64_t> spreads;
   HashMap<GroupId, int64_t> errors;  // Of sampled costs.
-  std::array<std::vector<Line>, 2> lines;
+  BySide<std::vector<Line>> lines;
   std::vector<Transfer> transfers;
 };
 

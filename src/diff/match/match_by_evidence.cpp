@@ -48,7 +48,7 @@ class Synonyms {
   HashMap<std::string_view, std::string_view, std::hash<std::string_view>> preferred_;
 };
 
-std::vector<GroupId> matched_groups(const Side& side, std::span<const Neighbour> neighbours) {
+std::vector<GroupId> matched_groups(const IndexedProfile& side, std::span<const Neighbour> neighbours) {
   std::vector<GroupId> groups;
   for (const Neighbour& neighbour : neighbours) {
     if (const GroupId group = side.units[neighbour.unit].group) groups.push_back(group);
@@ -59,7 +59,7 @@ std::vector<GroupId> matched_groups(const Side& side, std::span<const Neighbour>
 }
 
 // A function of fewer lines looks like too many others.
-void add_layouts(const Side& side, std::vector<Clues>& all) {
+void add_layouts(const IndexedProfile& side, std::vector<Clues>& all) {
   constexpr size_t kFewestLines = 4;
   IdVector<UnitId, std::pair<uint64_t, size_t>> layouts(side.units.size());
   for (const analysis::LineCost& line : side.lines) {
@@ -74,7 +74,7 @@ void add_layouts(const Side& side, std::vector<Clues>& all) {
   for (Clues& clues : all) clues.layout = layouts[clues.unit].second >= kFewestLines ? layouts[clues.unit].first : 0;
 }
 
-void mark_rare_last_components(const Side& side, std::vector<Clues>& all) {
+void mark_rare_last_components(const IndexedProfile& side, std::vector<Clues>& all) {
   // The text after the last "::" is enough to count by, and far quicker than parsing every name.
   const auto ending = [&](UnitId unit) {
     const std::string_view name = side.name(unit);
@@ -89,7 +89,7 @@ void mark_rare_last_components(const Side& side, std::vector<Clues>& all) {
 }
 
 // A function with few samples may be missing from the other side by chance alone.
-bool is_barely_sampled(const Side& side, UnitId unit) {
+bool is_barely_sampled(const IndexedProfile& side, UnitId unit) {
   constexpr int64_t kFewestSamples = 10;
   if (!side.is_sampled()) return false;
   int64_t samples = side.units[unit].self / side.period();
@@ -98,8 +98,8 @@ bool is_barely_sampled(const Side& side, UnitId unit) {
   return samples < kFewestSamples;
 }
 
-std::vector<Clues> gather_clues(Matching& matching, size_t which) {
-  const Side& side = matching.sides[which];
+std::vector<Clues> gather_clues(Matching& matching, Side which) {
+  const IndexedProfile& side = matching.sides[which];
   std::vector<Clues> all;
   for (const UnitId unit : matching.unmatched(which)) {
     if (!side.units[unit].out_of_line && side.units[unit].self == 0) continue;
@@ -120,7 +120,7 @@ std::vector<Clues> gather_clues(Matching& matching, size_t which) {
   return all;
 }
 
-void refresh(Clues& clues, const Side& side, const Synonyms& synonyms) {
+void refresh(Clues& clues, const IndexedProfile& side, const Synonyms& synonyms) {
   if (clues.template_name != 0)
     clues.masked_name = synonyms.key(names::mask_ordinals(names::normalize(side.name(clues.unit))));
   clues.callers = matched_groups(side, side.callers(clues.unit));
@@ -134,8 +134,8 @@ void refresh(Clues& clues, const Side& side, const Synonyms& synonyms) {
 
 // Units are compared only if they share one of these.
 template <class Visit>
-void for_each_search_key(const Side& side, const Clues& clues, Visit visit) {
-  const Unit& unit = side.units[clues.unit];
+void for_each_search_key(const IndexedProfile& side, const Clues& clues, Visit visit) {
+  const MergedFunction& unit = side.units[clues.unit];
   const profile::Function& function = side.function(clues.unit);
   uint64_t kind = 0;
   for (const uint64_t clue : {uint64_t{1}, function.fingerprint, static_cast<uint64_t>(unit.work), clues.masked_name,
@@ -156,9 +156,9 @@ void for_each_search_key(const Side& side, const Clues& clues, Visit visit) {
 
 using IndexPair = std::pair<uint32_t, uint32_t>;
 
-std::vector<IndexPair> pairs_worth_weighing(const Sides& sides, const std::array<std::vector<Clues>, 2>& clues) {
-  std::array<std::vector<std::pair<uint64_t, uint32_t>>, 2> keyed;
-  for (const size_t side : kBothSides) {
+std::vector<IndexPair> pairs_worth_weighing(const Sides& sides, const BySide<std::vector<Clues>>& clues) {
+  BySide<std::vector<std::pair<uint64_t, uint32_t>>> keyed;
+  for (const Side side : kBothSides) {
     for (uint32_t i = 0; i < clues[side].size(); ++i) {
       for_each_search_key(sides[side], clues[side][i], [&](uint64_t key) { keyed[side].emplace_back(key, i); });
     }
@@ -197,10 +197,10 @@ struct Ranking {
 };
 
 // Returns whether it matched any.
-bool match_one_round(Matching& matching, std::array<std::vector<Clues>, 2>& clues, Synonyms& synonyms) {
+bool match_one_round(Matching& matching, BySide<std::vector<Clues>>& clues, Synonyms& synonyms) {
   const Sides& sides = matching.sides;
-  std::array<std::vector<Ranking>, 2> rankings;
-  for (const size_t side : kBothSides) {
+  BySide<std::vector<Ranking>> rankings;
+  for (const Side side : kBothSides) {
     std::erase_if(clues[side], [&](const Clues& one) { return matching.is_matched(side, one.unit); });
     for (Clues& one : clues[side]) refresh(one, sides[side], synonyms);
     rankings[side].resize(clues[side].size());
@@ -227,7 +227,7 @@ bool match_one_round(Matching& matching, std::array<std::vector<Clues>, 2>& clue
                   old_name != new_name ? Match::kRenamed
                   : same_symbol        ? Match::kSame
                                        : Match::kNormalized,
-                  join(std::vector<std::string>(reasons.begin(), reasons.end()), ", "));
+                  reasons);
     synonyms.learn(old_name, new_name);
     matched = true;
   }
@@ -238,7 +238,7 @@ bool match_one_round(Matching& matching, std::array<std::vector<Clues>, 2>& clue
 
 void match_by_evidence(Matching& matching) {
   if (matching.unmatched(kBase).empty() || matching.unmatched(kCandidate).empty()) return;
-  std::array<std::vector<Clues>, 2> clues{gather_clues(matching, kBase), gather_clues(matching, kCandidate)};
+  BySide<std::vector<Clues>> clues{gather_clues(matching, kBase), gather_clues(matching, kCandidate)};
   Synonyms synonyms;
   for (int round = 0; round < kMostRounds && match_one_round(matching, clues, synonyms);) ++round;
 }

@@ -5,17 +5,17 @@
 
 namespace whyslow::diff {
 
-void Matching::pair(UnitId base, UnitId candidate, Match match, std::string reason) {
-  const GroupId group = groups.add({{base, candidate}, match, std::move(reason)});
+void Matching::pair(UnitId base, UnitId candidate, Match match, Reasons reasons) {
+  const GroupId group = groups.add({{base, candidate}, match, std::move(reasons)});
   sides[kBase].units[base].group = sides[kCandidate].units[candidate].group = group;
 }
 
-void Matching::join(GroupId group, size_t side, UnitId unit) {
+void Matching::join(GroupId group, Side side, UnitId unit) {
   sides[side].units[unit].group = group;
   if (!groups[group].units[side]) groups[group].units[side] = unit;
 }
 
-const std::vector<UnitId>& Matching::unmatched(size_t side) {
+const std::vector<UnitId>& Matching::unmatched(Side side) {
   if (!unmatched_[side]) {
     const auto all = sides[side].units.ids();
     unmatched_[side].emplace(all.begin(), all.end());
@@ -24,7 +24,7 @@ const std::vector<UnitId>& Matching::unmatched(size_t side) {
   return *unmatched_[side];
 }
 
-std::string_view Matching::name(GroupId group, size_t side) const {
+std::string_view Matching::name(GroupId group, Side side) const {
   if (!groups[group].units[side]) return {};
   if (!groups[group].spelling.empty()) return groups[group].spelling;
   return groups[group].name.empty() ? sides[side].name(groups[group].units[side]) : groups[group].name;
@@ -38,19 +38,19 @@ bool Matching::sorts_before(GroupId a, GroupId b) const {
 }
 
 bool Matching::is_library(GroupId group) const {
-  const size_t side = shown_side(group);
+  const Side side = shown_side(group);
   return sides[side].costs.library().holds(sides[side].units[groups[group].units[side]].function);
 }
 
-bool Matching::runs_on(size_t side, GroupId group) const {
+bool Matching::runs_on(Side side, GroupId group) const {
   const UnitId unit = groups[group].units[side];
   return unit && sides[side].units[unit].out_of_line;
 }
 
-Matching match_functions(Sides& sides, const Rules& rules, bool raw) {
+Matching match_functions(Sides& sides, const Rules& rules, Mode mode) {
   Matching matching(sides);
   matching.groups.reserve(sides[kBase].units.size() + sides[kCandidate].units.size() / 4);
-  if (raw) {
+  if (mode == Mode::kRaw) {
     match_symbols(matching);
   } else {
     fold_configured_groups(matching, rules.groups);
@@ -61,7 +61,7 @@ Matching match_functions(Sides& sides, const Rules& rules, bool raw) {
     match_by_evidence(matching);
     match_remaining_ordinals(matching);
   }
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     for (const UnitId unit : matching.unmatched(side)) {
       matching.join(matching.groups.add({.match = side == kBase ? Match::kRemoved : Match::kAdded}), side, unit);
     }

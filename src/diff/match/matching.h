@@ -2,17 +2,18 @@
 
 #include <string>
 
+#include "base/side.h"
 #include "diff/diff.h"
-#include "diff/match/side.h"
+#include "diff/match/indexed_profile.h"
 #include "diff/rules.h"
 
 namespace whyslow::diff {
 
 // The units of the two sides that are one function, and so one row.
-struct Group {
-  std::array<UnitId, 2> units;  // The main one of each side, if it has any.
+struct MatchedFunction {
+  BySide<UnitId> units;  // The main one of each side, if it has any.
   Match match = Match::kSame;
-  std::string reason;
+  Reasons reasons;
   std::string name;      // Only of a group from the configuration.
   std::string spelling;  // Shown in place of the short name, if set.
 };
@@ -21,28 +22,28 @@ class Matching {
  public:
   explicit Matching(Sides& both) : sides(both) {}
 
-  void pair(UnitId base, UnitId candidate, Match match, std::string reason);
-  void join(GroupId group, size_t side, UnitId unit);
-  bool is_matched(size_t side, UnitId unit) const { return static_cast<bool>(sides[side].units[unit].group); }
-  const std::vector<UnitId>& unmatched(size_t side);
+  void pair(UnitId base, UnitId candidate, Match match, Reasons reasons);
+  void join(GroupId group, Side side, UnitId unit);
+  bool is_matched(Side side, UnitId unit) const { return static_cast<bool>(sides[side].units[unit].group); }
+  const std::vector<UnitId>& unmatched(Side side);
 
   // The candidate, unless only the base has the group.
-  size_t shown_side(GroupId group) const { return groups[group].units[kCandidate] ? kCandidate : kBase; }
+  Side shown_side(GroupId group) const { return groups[group].units[kCandidate] ? kCandidate : kBase; }
   std::string_view name(GroupId group) const { return name(group, shown_side(group)); }
-  std::string_view name(GroupId group, size_t side) const;
+  std::string_view name(GroupId group, Side side) const;
   // For breaking ties in the same way whichever side is the base.
   bool sorts_before(GroupId a, GroupId b) const;
   bool is_library(GroupId group) const;
-  bool runs_on(size_t side, GroupId group) const;
+  bool runs_on(Side side, GroupId group) const;
 
   Sides& sides;
-  IdVector<GroupId, Group> groups;
+  IdVector<GroupId, MatchedFunction> groups;
 
  private:
-  std::array<std::optional<std::vector<UnitId>>, 2> unmatched_;
+  BySide<std::optional<std::vector<UnitId>>> unmatched_;
 };
 
-// Puts every unit of both sides in a group. `raw` pairs only equal symbols.
-Matching match_functions(Sides& sides, const Rules& rules, bool raw);
+// Puts every unit of both sides in a group.
+Matching match_functions(Sides& sides, const Rules& rules, Mode mode);
 
 }  // namespace whyslow::diff

@@ -51,23 +51,20 @@ HashMap<GroupId, const Transfer*> main_transfers(const Ledger& ledger) {
 void describe_transfer(const Matching& matching, const Transfer& transfer, Row& row) {
   const std::string_view function = matching.name(transfer.function);
   const std::string_view caller = matching.name(transfer.caller);
-  std::string text;
-  if (transfer.why == Transfer::Why::kBlame) {
-    text = fmt::format("inlined in {}", caller);
-  } else {
-    text = fmt::format("{} {} {}, which moved {}", function, verb_of(matching, transfer), caller,
-                       format_count(static_cast<int64_t>(magnitude(transfer.cost.delta()))));
-    if (row.base_name == row.name || row.base_name.empty()) row.reason.clear();
-    row.match = Match::kInlined;
-  }
-  row.reason += (row.reason.empty() ? "" : "; ") + text;
+  if (transfer.why == Transfer::Why::kBlame)
+    return row.reasons.push_back({ReasonCode::kInlinedIn, fmt::format("inlined in {}", caller)});
+  if (row.base_name == row.name || row.base_name.empty()) row.reasons.clear();
+  row.match = Match::kInlined;
+  row.reasons.push_back(
+      {ReasonCode::kMoved, fmt::format("{} {} {}, which moved {}", function, verb_of(matching, transfer), caller,
+                                       format_count(static_cast<int64_t>(magnitude(transfer.cost.delta()))))});
 }
 
 // The most that a function can cost on a side and still be missing from its listing.
-uint64_t cut_off_of(const Side& side) {
+uint64_t cut_off_of(const IndexedProfile& side) {
   if (!side.profile().traits.truncated || side.profile().traits.deltas_only) return 0;
   uint64_t least = UINT64_MAX / 2;
-  for (const Unit& unit : side.units) least = unit.self == 0 ? least : std::min(least, magnitude(unit.self));
+  for (const MergedFunction& unit : side.units) least = unit.self == 0 ? least : std::min(least, magnitude(unit.self));
   return std::min(least, magnitude(side.profile().unattributed[side.costs.event()]));
 }
 
@@ -75,14 +72,14 @@ uint64_t cut_off_of(const Side& side) {
 
 Row row_of_group(const Ledger& ledger, GroupId id) {
   const Matching& matching = ledger.matching;
-  const Group& group = matching.groups[id];
-  const Side& side = matching.sides[matching.shown_side(id)];
+  const MatchedFunction& group = matching.groups[id];
+  const IndexedProfile& side = matching.sides[matching.shown_side(id)];
   const UnitId unit = group.units[matching.shown_side(id)];
   Row row{.name = std::string(matching.name(id)),
           .base_name = std::string(matching.name(id, kBase)),
           .cost = ledger.costs[id],
           .match = group.match,
-          .reason = group.reason,
+          .reasons = group.reasons,
           .group = id};
   if (const auto spread = ledger.spreads.find(id); spread != ledger.spreads.end()) row.spread = spread->second;
   if (const auto error = ledger.errors.find(id); error != ledger.errors.end()) row.error = error->second;
@@ -90,10 +87,9 @@ Row row_of_group(const Ledger& ledger, GroupId id) {
   row.object = side.object(unit);
   row.file = runtimes::display_path(side.profile(), side.file(unit));
   row.line = side.function(unit).line;
-  if (row.match == Match::kAdded || row.match == Match::kRemoved) {
-    row.reason = fmt::format("only the {} has it", row.match == Match::kAdded ? "candidate" : "base");
-  }
-  if (row.reason.empty()) row.reason = "the same name";
+  if (row.match == Match::kAdded) row.reasons = {{ReasonCode::kOnlyInCandidate}};
+  if (row.match == Match::kRemoved) row.reasons = {{ReasonCode::kOnlyInBase}};
+  if (row.reasons.empty()) row.reasons = {{ReasonCode::kSameName}};
   return row;
 }
 
@@ -106,10 +102,10 @@ bool comes_before(const Row& a, const Row& b) {
 std::vector<Row> rows_by_function(const Ledger& ledger, LineMap& map) {
   const Matching& matching = ledger.matching;
   const auto transfers = main_transfers(ledger);
-  const std::array cut_offs{cut_off_of(matching.sides[kBase]), cut_off_of(matching.sides[kCandidate])};
+  const BySide cut_offs{cut_off_of(matching.sides[kBase]), cut_off_of(matching.sides[kCandidate])};
   std::vector<Row> unsorted;
   for (const GroupId id : matching.groups.ids()) {
-    const Group& group = matching.groups[id];
+    const MatchedFunction& group = matching.groups[id];
     const auto transfer = transfers.find(id);
     const bool noteworthy = group.match != Match::kSame || transfer != transfers.end();
     if (ledger.delta(id) == 0 && (!noteworthy || ledger.costs[id].base == 0)) continue;
@@ -118,14 +114,17 @@ std::vector<Row> rows_by_function(const Ledger& ledger, LineMap& map) {
     if (below_cut && transfer == transfers.end() && magnitude(ledger.delta(id)) <= 2 * unknown) continue;
 
     Row& row = unsorted.emplace_back(row_of_group(ledger, id));
-    if (below_cut)
-      row.reason += fmt::format("; the other listing is cut off, and may hide up to {} of it",
-                                format_count(static_cast<int64_t>(unknown)));
+    if (below_cut) {
+      row.reasons.push_back(
+          {ReasonCode::kListingCutOff, fmt::format("the other listing is cut off, and may hide up to {} of it",
+                                                   format_count(static_cast<int64_t>(unknown)))});
+    }
     if (transfer != transfers.end()) describe_transfer(matching, *transfer->second, row);
     if (ledger.is_noise[id] != 0) {
       row.match = Match::kNoise;
-      row.reason = row.error > 0 ? kWithinSamplingError
-                                 : fmt::format("varies by {} between runs of one binary", format_count(row.spread));
+      row.reasons = {row.error > 0 ? Reason{ReasonCode::kWithinSamplingError}
+                                   : Reason{ReasonCode::kVaries, fmt::format("varies by {} between runs of one binary",
+                                                                             format_count(row.spread))}};
     }
   }
 

@@ -8,8 +8,8 @@ namespace whyslow::diff {
 namespace {
 
 Row row_in_group(const Matching& matching, GroupId group, CostPair cost) {
-  const size_t side = matching.shown_side(group);
-  const Side& shown = matching.sides[side];
+  const Side side = matching.shown_side(group);
+  const IndexedProfile& shown = matching.sides[side];
   const UnitId unit = matching.groups[group].units[side];
   const Match match = cost.base == 0 ? Match::kAdded : cost.candidate == 0 ? Match::kRemoved : Match::kSame;
   return {.name = std::string(matching.name(group)),
@@ -58,7 +58,7 @@ void find_leading_lines(const Ledger& ledger, LineMap& map, std::span<Row> rows)
   for (Row& row : rows) {
     if (row.cost.delta() != 0) totals[row.group];
   }
-  for (const size_t side : kBothSides) {
+  for (const Side side : kBothSides) {
     for (const Ledger::Line& line : ledger.lines[side]) {
       const auto found = totals.find(line.group);
       const auto placed = found == totals.end() ? std::nullopt : map.place_at_edit(side, line);

@@ -22,14 +22,14 @@ Row plain_row(std::string name, CostPair cost) {
 class ObjectNames {
  public:
   explicit ObjectNames(const Matching& matching) : sides_(matching.sides) {
-    for (const size_t side : kBothSides) {
+    for (const Side side : kBothSides) {
       for (const profile::Object& object : sides_[side].profile().objects) {
         const std::string_view path = sides_[side].profile().text(object.path);
         shown_[side].try_emplace(names::normalize_object(path), runtimes::display_path(sides_[side].profile(), path));
       }
     }
     std::map<std::pair<std::string, std::string>, size_t> votes;
-    for (const Group& group : matching.groups) {
+    for (const MatchedFunction& group : matching.groups) {
       if (!group.units[kBase] || !group.units[kCandidate]) continue;
       const std::string_view before = sides_[kBase].object(group.units[kBase]);
       const std::string_view after = sides_[kCandidate].object(group.units[kCandidate]);
@@ -45,7 +45,7 @@ class ObjectNames {
     }
   }
 
-  const std::string& of(size_t side, profile::FunctionId function) {
+  const std::string& of(Side side, profile::FunctionId function) {
     const auto [entry, added] = known_[side].try_emplace(sides_[side].profile().functions[function].object);
     if (!added) return entry->second;
     std::string key = names::normalize_object(sides_[side].profile().object_path(function));
@@ -57,9 +57,9 @@ class ObjectNames {
 
  private:
   const Sides& sides_;
-  std::array<std::map<std::string, std::string>, 2> shown_;
+  BySide<std::map<std::string, std::string>> shown_;
   std::map<std::string, std::string> renamed_;
-  std::array<std::map<profile::ObjectId, std::string>, 2> known_;
+  BySide<std::map<profile::ObjectId, std::string>> known_;
 };
 
 class SampleViews {
@@ -81,8 +81,8 @@ class SampleViews {
     std::optional<ObjectNames> objects;
     if (view_.by == By::kObject) objects.emplace(matching_);
     std::map<std::pair<int64_t, std::string>, std::pair<CostPair, CallTree::Selection>> groups;
-    for_each_sample([&](size_t which, profile::SampleKey sample, CostPair cost) {
-      const Side& side = matching_.sides[which];
+    for_each_sample([&](Side which, profile::SampleKey sample, CostPair cost) {
+      const IndexedProfile& side = matching_.sides[which];
       analysis::LabelRow key = objects ? analysis::LabelRow{objects->of(which, side.costs.blame(sample.stack).function)}
                                        : analysis::label_row(side.profile(), sample.labels, view_);
       auto& [sum, selection] = groups[{key.order, std::move(key.name)}];
@@ -106,7 +106,7 @@ class SampleViews {
  private:
   template <class Visit>
   void for_each_sample(Visit visit) const {
-    for (const size_t which : kBothSides) {
+    for (const Side which : kBothSides) {
       const auto& samples = matching_.sides[which].profile().samples;
       for (size_t row = 0; row < samples.size(); ++row) {
         const int64_t cost = samples[matching_.sides[which].costs.event()][row];
@@ -117,7 +117,7 @@ class SampleViews {
 
   CallTree::Selection everything() const {
     CallTree::Selection selection;
-    for_each_sample([&](size_t side, profile::SampleKey sample, CostPair cost) {
+    for_each_sample([&](Side side, profile::SampleKey sample, CostPair cost) {
       selection.emplace_back(nodes_[side][sample.stack], cost);
     });
     return analysis::merged(std::move(selection));
@@ -141,8 +141,8 @@ StackNodes add_matched_stacks(const Ledger& ledger, CallTree& tree) {
     }
   }
   StackNodes nodes;
-  for (const size_t which : kBothSides) {
-    const Side& side = ledger.matching.sides[which];
+  for (const Side which : kBothSides) {
+    const IndexedProfile& side = ledger.matching.sides[which];
     nodes[which] = tree.add(
         side.profile(), [&](profile::FunctionId function) { return side.group_of(function).index(); },
         [&](CallTree::Key key) { return inlined.contains(GroupId(key)); });

@@ -15,7 +15,7 @@ class FileAnnotator {
  public:
   FileAnnotator(const LineMap& map, const LineMap::FilePair& pair, const LineTotals& totals)
       : pair_(pair), totals_(totals) {
-    for (const size_t side : kBothSides) {
+    for (const Side side : kBothSides) {
       if (pair.files[side]) texts_[side] = map.text(side, pair.files[side]);
       if (texts_[side]) lines_[side] = split_lines(*texts_[side]);
     }
@@ -49,9 +49,9 @@ class FileAnnotator {
     return kept;
   }
 
-  size_t main_side() const { return pair_.files[kCandidate] ? kCandidate : kBase; }
+  Side main_side() const { return pair_.files[kCandidate] ? kCandidate : kBase; }
 
-  SourceLine line_at(size_t side, uint32_t number) const {
+  SourceLine line_at(Side side, uint32_t number) const {
     SourceLine line;
     (side == kBase ? line.base_line : line.line) = number;
     if (number <= lines_[side].size()) line.text = lines_[side][number - 1];
@@ -67,7 +67,7 @@ class FileAnnotator {
     return line;
   }
 
-  std::vector<SourceLine> lines_with_cost(size_t side, uint32_t after) const {
+  std::vector<SourceLine> lines_with_cost(Side side, uint32_t after) const {
     std::vector<SourceLine> lines;
     for (auto at = totals_.upper_bound({side, pair_.files[side], after});
          at != totals_.end() && at->first.side == side && at->first.file == pair_.files[side]; ++at) {
@@ -95,7 +95,7 @@ class FileAnnotator {
 
   // The removed lines stand where they were.
   std::vector<SourceLine> whole_file(std::vector<SourceLine> removed) const {
-    const size_t side = main_side();
+    const Side side = main_side();
     if (side == kBase) removed.clear();
     auto next_removed = removed.begin();
     std::vector<SourceLine> lines;
@@ -113,29 +113,29 @@ class FileAnnotator {
 
   const LineMap::FilePair& pair_;
   const LineTotals& totals_;
-  std::array<std::optional<std::string>, 2> texts_;
-  std::array<std::vector<std::string_view>, 2> lines_;
+  BySide<std::optional<std::string>> texts_;
+  BySide<std::vector<std::string_view>> lines_;
 };
 
 }  // namespace
 
-std::vector<AnnotatedFile> annotate(const Ledger& ledger, LineMap& map, std::vector<std::string>& warnings) {
+std::vector<AnnotatedFile> annotate(const Ledger& ledger, LineMap& map, Warnings& warnings) {
   std::map<GroupId, CostPair> without_line;
   const LineTotals totals = total_by_line(ledger, map, without_line);
-  std::map<std::array<profile::StringId, 2>, int64_t> deltas;
+  std::map<BySide<profile::StringId>, int64_t> deltas;
   for (const auto& [key, total] : totals) {
     if (total.cost.delta() != 0) add_to(deltas[map.pair_of(key.side, key.file).files], total.cost.delta());
   }
   std::vector<AnnotatedFile> files;
   for (const auto& [ids, delta] : deltas) {
-    const size_t side = ids[kCandidate] ? kCandidate : kBase;
+    const Side side = ids[kCandidate] ? kCandidate : kBase;
     const FileAnnotator annotator(map, map.pair_of(side, ids[side]), totals);
     files.push_back({map.path(side, ids[side]), delta, annotator.around_changes()});
     if (!annotator.has_text() && ledger.matching.sides[side].profile().source_hashes.contains(ids[side])) {
-      warnings.push_back(
-          fmt::format("{} is not here as it was measured, so its lines have no text. Run this in a "
-                      "checkout of the candidate.",
-                      files.back().file));
+      warnings.add(WarningCode::kSourceUnavailable,
+                   fmt::format("{} is not here as it was measured, so its lines have no text. Run this in a "
+                               "checkout of the candidate.",
+                               files.back().file));
     }
   }
   std::ranges::sort(files, [](const AnnotatedFile& a, const AnnotatedFile& b) {
@@ -151,13 +151,13 @@ std::pair<std::vector<AnnotatedFile>, size_t> annotate_costs(const Ledger& ledge
   };
   std::map<GroupId, CostPair> without_line;
   const LineTotals totals = total_by_line(ledger, map, without_line);
-  std::map<std::array<profile::StringId, 2>, Weight> weights;
+  std::map<BySide<profile::StringId>, Weight> weights;
   for (const auto& [key, total] : totals) {
     Weight& weight = weights[map.pair_of(key.side, key.file).files];
     weight.movement += magnitude(total.cost.delta());
     weight.cost += total.cost;
   }
-  std::vector<std::pair<std::array<profile::StringId, 2>, Weight>> order(weights.begin(), weights.end());
+  std::vector<std::pair<BySide<profile::StringId>, Weight>> order(weights.begin(), weights.end());
   std::ranges::stable_sort(order, std::greater(), [](const auto& entry) {
     return std::pair(entry.second.movement, entry.second.cost.candidate);
   });
@@ -165,7 +165,7 @@ std::pair<std::vector<AnnotatedFile>, size_t> annotate_costs(const Ledger& ledge
   size_t lines = 0;
   for (const auto& [ids, weight] : order) {
     if (lines >= most_lines) break;
-    const size_t side = ids[kCandidate] ? kCandidate : kBase;
+    const Side side = ids[kCandidate] ? kCandidate : kBase;
     const FileAnnotator annotator(map, map.pair_of(side, ids[side]), totals);
     files.push_back({map.path(side, ids[side]), weight.cost.delta(), annotator.around_costs()});
     lines += files.back().lines.size();

@@ -32,6 +32,10 @@ struct ActionsRun {
   std::optional<Trigger> trigger;
 
   static ActionsRun from_environment();
+  // The same, but for what only the event's file tells.
+  static ActionsRun from_variables();
+  // The repository, as the token may use it. Without either of them, this is an input error.
+  Repository open_repository() const;
 };
 
 struct Annotation {

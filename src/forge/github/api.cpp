@@ -18,9 +18,10 @@ namespace {
 
 std::string message_in(const http::Response& response) {
   constexpr size_t kLongest = 300;
-  const Value body = Value::parse(response.body).value_or(Value());
-  std::string message = body["message"].text();
-  for (const Value& error : body["errors"].items()) message += "; " + error["message"].text() + error.text();
+  JsonDocument document;
+  const JsonValue body = document.try_parse(response.body);
+  std::string message = body["message"].string();
+  for (const JsonValue error : body["errors"].elements()) message += "; " + error["message"].string() + error.string();
   return message.empty() ? "" : " (" + message.substr(0, kLongest) + ")";
 }
 
@@ -58,9 +59,9 @@ std::string next_page(const http::Response& response) {
   return url;
 }
 
-Value body_of(const http::Response& response) {
-  if (response.body.empty()) return {};
-  if (auto value = Value::parse(response.body)) return *std::move(value);
+JsonDocument body_of(const http::Response& response) {
+  JsonDocument document;
+  if (response.body.empty() || document.try_parse(response.body)) return document;
   throw Unavailable("GitHub's answer is not JSON", 0);
 }
 
@@ -98,7 +99,7 @@ void Api::require_own(const std::string& url) const {
 
 http::Response Api::exchange(const std::string& method, std::string url, const std::string& json) const {
   constexpr int kMostRedirects = 3;
-  std::string token = token_(false);
+  std::string token = token_(Token::kCurrent);
   bool renewed = false;
   for (int redirects = 0;;) {
     require_own(url);
@@ -119,7 +120,7 @@ http::Response Api::exchange(const std::string& method, std::string url, const s
       continue;
     }
     if (status == 401 && !std::exchange(renewed, true)) {
-      if (const std::string fresh = token_(true); std::exchange(token, fresh) != fresh) continue;
+      if (const std::string fresh = token_(Token::kFresh); std::exchange(token, fresh) != fresh) continue;
     }
     response.body = replace_all(response.body, token, "***");
     const std::string path = replace_all(url.substr(std::min(url_.size(), url.size())), token, "***");
@@ -132,32 +133,31 @@ http::Response Api::exchange(const std::string& method, std::string url, const s
   }
 }
 
-Value Api::send(const std::string& method, const std::string& path, const std::string& json) const {
+JsonDocument Api::send(const std::string& method, const std::string& path, const std::string& json) const {
   return body_of(exchange(method, url_ + path, json));
 }
 
-std::optional<Value> Api::find(const std::string& path) const {
+JsonDocument Api::find(const std::string& path) const {
   try {
     return get(path);
   } catch (const Refused& refusal) {
     if (refusal.status() == 401) throw;
-    return std::nullopt;
+    return {};
   }
 }
 
-std::vector<Value> Api::list(const std::string& path) const {
+void Api::for_each(const std::string& path, const std::function<void(JsonValue)>& visit) const {
   constexpr int kMostPages = 1000;
-  std::vector<Value> all;
+
   std::string url = url_ + path + (contains(path, "?") ? "&" : "?") + "per_page=100";
   for (int page = 0; !url.empty(); ++page) {
     if (page == kMostPages) throw Refused(0, "GitHub's list of " + path + " has no end", remedy_for(0));
     const http::Response response = exchange("GET", url, {});
-    const Value items = body_of(response);
-    if (!items.is_list()) throw Unavailable("GitHub's answer is not a list", 0);
-    std::ranges::move(items.items(), std::back_inserter(all));
+    const JsonDocument items = body_of(response);
+    if (!items.root().is_array()) throw Unavailable("GitHub's answer is not a list", 0);
+    items.root().for_each(visit);
     url = next_page(response);
   }
-  return all;
 }
 
 }  // namespace whyslow::github

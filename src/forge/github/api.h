@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "forge/github/value.h"
+#include "forge/github/json.h"
 #include "http/client.h"
 
 // GitHub's REST API: paging, rate limits and retries.
@@ -48,19 +48,22 @@ struct Patience {
 // repeated on their own: `work` starts again, and must look before it writes.
 void persist(const Patience& patience, const std::function<void()>& work);
 
+// A fresh one is asked for when GitHub has just refused the current one.
+enum class Token { kCurrent, kFresh };
+
 class Api {
  public:
-  // `token` is asked for each request. With `renew`, GitHub has just refused the last one.
-  using TokenSource = std::function<std::string(bool renew)>;
+  // `token` is asked for each request.
+  using TokenSource = std::function<std::string(Token which)>;
 
   Api(const std::string& url, TokenSource token);
 
-  Value get(const std::string& path) const { return send("GET", path, {}); }
-  // Unset if GitHub says that it is not there, or not for us.
-  std::optional<Value> find(const std::string& path) const;
-  // Every page of a list.
-  std::vector<Value> list(const std::string& path) const;
-  Value send(const std::string& method, const std::string& path, const std::string& json) const;
+  JsonDocument get(const std::string& path) const { return send("GET", path, {}); }
+  // It has no root if GitHub says that it is not there, or not for us.
+  JsonDocument find(const std::string& path) const;
+  // The items of a list, through all its pages.
+  void for_each(const std::string& path, const std::function<void(JsonValue)>& visit) const;
+  JsonDocument send(const std::string& method, const std::string& path, const std::string& json) const;
 
  private:
   http::Response exchange(const std::string& method, std::string url, const std::string& json) const;

@@ -6,6 +6,7 @@
 #include <openssl/hmac.h>
 #include <openssl/pem.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <ctime>
@@ -69,22 +70,23 @@ std::string App::web_token() const {
   return message + "." + base64url(signature.substr(0, size));
 }
 
-std::string App::token(const std::string& repository, bool renew) {
+std::string App::token(const std::string& repository, Token which) {
   using std::chrono::system_clock;
   const std::scoped_lock lock(mutex_);
   Lease& lease = leases_[repository];
   const auto now = system_clock::now();
-  if (!renew && now < lease.renew_at) return lease.token;
+  if (which == Token::kCurrent && now < lease.renew_at) return lease.token;
 
-  const Api api(api_url_, [jwt = web_token()](bool /*renew*/) { return jwt; });
-  const int64_t installation = api.get("/repos/" + repository + "/installation")["id"].number();
+  const Api api(api_url_, [jwt = web_token()](Token /*which*/) { return jwt; });
+  const int64_t installation = number_in(api.get("/repos/" + repository + "/installation").root()["id"]);
   const nlohmann::json scope{{"repositories", nlohmann::json::array({base_name(repository)})}};
-  const Value granted =
+  const JsonDocument answer =
       api.send("POST", fmt::format("/app/installations/{}/access_tokens", installation), scope.dump());
-  if (granted["token"].text().empty()) throw Unavailable("GitHub granted no token", 0);
+  const JsonValue granted = answer.root();
+  if (granted["token"].string().empty()) throw Unavailable("GitHub granted no token", 0);
   // Half of its life is left for whatever was begun with it, such as a long fetch.
-  const auto life = system_clock::from_time_t(granted["expires_at"].time()) - now;
-  lease = {granted["token"].text(), now + std::min<system_clock::duration>(life, std::chrono::hours(1)) / 2};
+  const auto life = system_clock::from_time_t(time_in(granted["expires_at"])) - now;
+  lease = {granted["token"].string(), now + std::min<system_clock::duration>(life, std::chrono::hours(1)) / 2};
   return lease.token;
 }
 

@@ -24,7 +24,7 @@ class App {
   App(std::string api_url, std::string id, const sys::Path& key_file);
 
   // For that repository alone. It is renewed well before it expires.
-  std::string token(const std::string& repository, bool renew);
+  std::string token(const std::string& repository, Token which);
 
  private:
   struct Lease {

@@ -16,6 +16,10 @@ inline std::string variable_or(const char* name, const char* otherwise = "") {
 // Paths are added to these addresses with a slash.
 inline std::string without_final_slash(const std::string& url) { return url.substr(0, url.find_last_not_of('/') + 1); }
 
+inline std::string token() { return variable_or("GITHUB_TOKEN"); }
+// That the pull request being built is for. Empty elsewhere.
+inline std::string target_branch() { return variable_or("GITHUB_BASE_REF"); }
+
 inline std::string api_url() { return variable_or("GITHUB_API_URL", "https://api.github.com"); }
 inline std::string server_url() { return without_final_slash(variable_or("GITHUB_SERVER_URL", "https://github.com")); }
 

@@ -7,7 +7,6 @@
 
 #include "base/commit_id.h"
 #include "base/encodings.h"
-#include "base/letter_case.h"
 #include "base/text.h"
 
 namespace whyslow::github {
@@ -34,13 +33,15 @@ bool is_repository_name(std::string_view text) {
   return RE2::FullMatch({text.data(), text.size()}, kName) && !text.ends_with("/.") && !text.ends_with("/..");
 }
 
-PullRequest PullRequest::from(const Value& value) {
-  PullRequest pull{.number = value["number"].number(),
-                   .is_open = value["state"].text() != "closed",
-                   .head = value["head"]["sha"].text(),
-                   .head_repository = value["head"]["repo"]["full_name"].text(),
-                   .base_branch = value["base"]["ref"].text()};
-  for (const Value& label : value["labels"].items()) pull.labels.push_back(label["name"].text());
+PullRequest PullRequest::from(JsonValue value) {
+  PullRequest pull{.number = number_in(value["number"]),
+                   .is_open = value["state"].string() != "closed",
+                   .head = value["head"]["sha"].string(),
+                   .head_repository = value["head"]["repo"]["full_name"].string(),
+                   .base_branch = value["base"]["ref"].string(),
+                   .updated_at = time_in(value["updated_at"]),
+                   .pushed_at = time_in(value["head"]["repo"]["pushed_at"])};
+  for (const JsonValue label : value["labels"].elements()) pull.labels.push_back(label["name"].string());
   return pull;
 }
 
@@ -55,30 +56,35 @@ Repository::Repository(Api api, const std::string& name) : api_(std::move(api)),
 
 std::optional<PullRequest> Repository::pull_request(int64_t number) const {
   const auto value = api_.find(fmt::format("{}/pulls/{}", path_, number));
-  return value && value->is_object() ? std::optional(PullRequest::from(*value)) : std::nullopt;
+  return value.root().is_object() ? std::optional(PullRequest::from(value.root())) : std::nullopt;
+}
+
+PullRequest Repository::require_pull_request(int64_t number) const {
+  return PullRequest::from(api_.get(fmt::format("{}/pulls/{}", path_, number)).root());
 }
 
 std::vector<PullRequest> Repository::pull_requests_from(const std::string& owner, const std::string& branch) const {
   std::vector<PullRequest> pulls;
   const std::string head = owner.empty() || branch.empty() ? "" : "&head=" + url_encoded(owner + ":" + branch);
-  for (const Value& pull : api_.list(path_ + "/pulls?state=open" + head)) pulls.push_back(PullRequest::from(pull));
+  api_.for_each(path_ + "/pulls?state=open" + head, [&](JsonValue pull) { pulls.push_back(PullRequest::from(pull)); });
   return pulls;
 }
 
 bool Repository::is_merge_of(const std::string& commit, const std::string& head) const {
   if (!is_commit_id(commit)) return false;
-  const std::vector<Value> parents = api_.find(path_ + "/commits/" + commit).value_or(Value())["parents"].items();
-  return parents.size() == 2 && parents[1]["sha"].text() == head;
+  const JsonDocument merge = api_.find(path_ + "/commits/" + commit);
+  const std::vector<JsonValue> parents = merge.root()["parents"].elements();
+  return parents.size() == 2 && parents[1]["sha"].string() == head;
 }
 
 void Repository::set_status(const std::string& commit, const Status& status) const {
   const std::string description = as_description(status.description);
   const std::string path = fmt::format("{}/commits/{}/statuses?per_page=100", path_, commit);
-  // They come newest first.
-  for (const Value& last : api_.find(path).value_or(Value()).items()) {
-    if (last["context"].text() != status.context) continue;
-    if (last["state"].text() == status.state && last["description"].text() == description &&
-        last["target_url"].text() == status.url)
+  const JsonDocument newest_first = api_.find(path);
+  for (const JsonValue last : newest_first.root().elements()) {
+    if (last["context"].string() != status.context) continue;
+    if (last["state"].string() == status.state && last["description"].string() == description &&
+        last["target_url"].string() == status.url)
       return;
     break;
   }
@@ -94,18 +100,18 @@ std::vector<Repository::Posted> Repository::own_comments(int64_t number, const s
   const std::string start = marker_start(key);
   std::optional<std::string> own_login;
   std::vector<Posted> own;
-  for (const Value& comment : api_.list(fmt::format("{}/issues/{}/comments", path_, number))) {
+  api_.for_each(fmt::format("{}/issues/{}/comments", path_, number), [&](JsonValue comment) {
     const std::string body(trim(comment["body"].text()));
     const std::string_view last_line = std::string_view(body).substr(body.rfind('\n') + 1);
-    if (!last_line.starts_with(start)) continue;
-    const std::string login = comment["user"]["login"].text();
-    if (comment["user"]["type"].text() != "Bot" && !login.ends_with("[bot]")) {
-      if (!own_login) own_login = api_.find("/user").value_or(Value())["login"].text();
-      if (login != *own_login) continue;
+    if (!last_line.starts_with(start)) return;
+    const std::string login = comment["user"]["login"].string();
+    if (comment["user"]["type"].string() != "Bot" && !login.ends_with("[bot]")) {
+      if (!own_login) own_login = api_.find("/user").root()["login"].string();
+      if (login != *own_login) return;
     }
     const std::string_view rest = last_line.substr(start.size());
-    own.push_back({comment["id"].number(), std::string(rest.substr(0, rest.find(' '))), body});
-  }
+    own.push_back({number_in(comment["id"]), std::string(rest.substr(0, rest.find(' '))), body});
+  });
   return own;
 }
 
@@ -113,7 +119,7 @@ bool Repository::is_outdated(const std::string& ours, const std::string& posted,
   if (ours == posted || ours == head || !is_commit_id(ours) || !is_commit_id(posted)) return false;
   if (posted == head) return true;
   const auto comparison = api_.find(fmt::format("{}/compare/{}...{}?per_page=1", path_, posted, ours));
-  return !comparison || (*comparison)["status"].text() != "ahead";
+  return comparison.root()["status"].string() != "ahead";
 }
 
 bool Repository::keep_comment(int64_t number, const KeptComment& comment, const std::string& known_head) const {

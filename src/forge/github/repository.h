@@ -17,9 +17,11 @@ struct PullRequest {
   std::string head;             // A commit.
   std::string head_repository;  // Empty if the fork was deleted.
   std::string base_branch;
+  int64_t updated_at = 0;  // By GitHub's clock, in seconds,
+  int64_t pushed_at = 0;   // as is the last push to any branch of the head's repository.
   std::vector<std::string> labels;
 
-  static PullRequest from(const Value& value);
+  static PullRequest from(JsonValue value);
   bool has_label(std::string_view label) const;
 };
 
@@ -45,10 +47,9 @@ class Repository {
  public:
   Repository(Api api, const std::string& name);
 
-  const Api& api() const { return api_; }
-  const std::string& path() const { return path_; }  // "/repos/owner/name"
-
   std::optional<PullRequest> pull_request(int64_t number) const;
+  // The same, but GitHub's refusal is thrown.
+  PullRequest require_pull_request(int64_t number) const;
   // The open ones from this branch of a fork or of the repository itself.
   std::vector<PullRequest> pull_requests_from(const std::string& owner, const std::string& branch) const;
   bool is_merge_of(const std::string& commit, const std::string& head) const;

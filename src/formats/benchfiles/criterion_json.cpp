@@ -13,19 +13,19 @@ JsonValue criterion_mean(JsonValue root) { return root[root["Mean"] ? "Mean" : "
 // estimates.json or sample.json. Neither holds the benchmark's name.
 Measurement read_criterion_file(JsonValue root, std::string benchmark, const std::string& name) {
   if (const JsonValue mean = criterion_mean(root); mean["point_estimate"].number()) {
-    if (name.ends_with("change/estimates.json") ||
-        (root["median"] && root.members().size() == 2 && std::abs(*mean["point_estimate"].number()) < 1)) {
+    // Estimates of times also have deviations.
+    if (root["median"] && root.members().size() == 2) {
       throw input_error(name + " holds Criterion's relative changes, not times", "Give new/estimates.json.");
     }
-    return {std::move(benchmark), std::string(kTimeEvent), std::string(kNanoseconds), *mean["point_estimate"].number(),
-            mean["standard_error"].number()};
+    return {std::move(benchmark), std::string(profile::events::kTime), std::string(kNanoseconds),
+            *mean["point_estimate"].number(), mean["standard_error"].number()};
   }
   const std::vector<double> iterations = numbers_of(root["iters"]);
   std::vector<double> times = numbers_of(root["times"]);
   if (times.empty() || times.size() != iterations.size())
     throw bad_result(name, "there is no mean, and no time for each batch");
   for (size_t batch = 0; batch < times.size(); ++batch) times[batch] /= iterations[batch];
-  return mean_of_runs(std::move(benchmark), kTimeEvent, times);
+  return mean_of_runs(std::move(benchmark), profile::events::kTime, times);
 }
 
 // `run` is a folder such as target/criterion/parse/new. Empty if it does not say.
@@ -62,9 +62,9 @@ ResultFile read_criterion_messages(TextInput& input) {
     if (!estimate) throw input.error("the message has no estimate", line);
     // A custom measurement has a unit of its own, such as cycles.
     const auto scale = nanoseconds_in(mean["unit"].text());
-    Measurement& added = file.measurements.emplace_back(
-        Measurement{std::string(message["id"].text()), std::string(scale ? kTimeEvent : mean["unit"].text()),
-                    std::string(scale ? kNanoseconds : "count"), *estimate * scale.value_or(1)});
+    Measurement& added = file.measurements.emplace_back(Measurement{
+        std::string(message["id"].text()), std::string(scale ? profile::events::kTime : mean["unit"].text()),
+        std::string(scale ? kNanoseconds : "count"), *estimate * scale.value_or(1)});
     if (const auto low = mean["lower_bound"].number(), high = mean["upper_bound"].number(); low && high) {
       added.standard_error = (*high - *low) * scale.value_or(1) / kErrorsInAnInterval;
     }

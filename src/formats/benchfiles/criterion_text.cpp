@@ -28,10 +28,10 @@ std::optional<Measurement> parse_time_line(std::string_view line) {
     const bool garbled =
         units[i].ends_with('s') && (units[i].front() == '?' || static_cast<signed char>(units[i].front()) < 0);
     values[i] *= nanoseconds_in(garbled ? "us" : units[i]).value_or(1);
-    if (garbled || nanoseconds_in(units[i])) units[i] = kTimeEvent;
+    if (garbled || nanoseconds_in(units[i])) units[i] = profile::events::kTime;
   }
-  return Measurement{name, units[1], std::string(units[1] == kTimeEvent ? kNanoseconds : "count"), values[1],
-                     (values[2] - values[0]) / kErrorsInAnInterval};
+  return Measurement{name, units[1], std::string(units[1] == profile::events::kTime ? kNanoseconds : "count"),
+                     values[1], (values[2] - values[0]) / kErrorsInAnInterval};
 }
 
 // "test parse ... bench:   1,210 ns/iter (+/- 4)", from --output-format bencher, or from Rust's own harness.
@@ -44,8 +44,8 @@ std::optional<Measurement> parse_bencher_line(std::string_view line) {
   const auto value = parse_number<double>(replace_all(digits, ",", ""));
   if (!value) return std::nullopt;
   const auto scale = nanoseconds_in(unit);
-  return Measurement{name, scale ? std::string(kTimeEvent) : unit, std::string(scale ? kNanoseconds : "count"),
-                     *value * scale.value_or(1)};
+  return Measurement{name, scale ? std::string(profile::events::kTime) : unit,
+                     std::string(scale ? kNanoseconds : "count"), *value * scale.value_or(1)};
 }
 
 std::optional<Measurement> parse_criterion_line(std::string_view line) {

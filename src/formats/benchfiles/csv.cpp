@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <csv.h>
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/common/words.h"
@@ -34,25 +35,25 @@ std::optional<double> value_with(std::string_view text, char decimal_mark, char 
 }  // namespace
 
 std::optional<std::vector<std::string>> split_row(std::string_view line, char delimiter) {
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (size_t at = 0; at < line.size(); ++at) {
-    const char letter = line[at];
-    if (letter == '"' && quoted && line.substr(at + 1).starts_with('"')) {
-      cells.back() += line[at++];
-    } else if (letter == '"' && (quoted || trim(cells.back()).empty() || trim(cells.back()) == "=")) {
-      if (!quoted) cells.back().clear();  // ="1" keeps a spreadsheet from reformatting the cell.
-      quoted = !quoted;
-    } else if (letter == delimiter && !quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += letter;
-    }
-  }
-  if (quoted) return std::nullopt;
-  for (std::string& cell : cells) cell = std::string(trim(cell));
+  using Cells = std::vector<std::string>;
+  const auto add_cell = [](void* text, size_t size, void* cells) {
+    std::string_view cell = trim({static_cast<const char*>(text), size});
+    // ="1" keeps a spreadsheet from reformatting the cell.
+    if (cell.size() > 2 && cell.starts_with("=\"") && cell.ends_with('"')) cell = cell.substr(2, cell.size() - 3);
+    static_cast<Cells*>(cells)->emplace_back(cell);
+  };
+  Cells cells;
+  csv_parser parser{};
+  ::csv_init(&parser, CSV_STRICT_FINI);
+  ::csv_set_delim(&parser, static_cast<unsigned char>(delimiter));
+  ::csv_set_term_func(&parser, [](unsigned char /*letter*/) { return 0; });  // The line has been found already.
+  ::csv_parse(&parser, line.data(), line.size(), add_cell, nullptr, &cells);
+  // Only the end is read strictly, to learn whether a quote is still open.
+  ::csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+  const bool is_whole = ::csv_fini(&parser, add_cell, nullptr, &cells) == 0;
+  ::csv_free(&parser);
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
+  return is_whole ? std::optional(std::move(cells)) : std::nullopt;
 }
 
 std::optional<Number> parse_cell(std::string_view cell) {

@@ -95,10 +95,10 @@ Meaning meaning_of(std::string_view heading) {
     const std::string stem = key.substr(0, last == 0 ? 0 : last - 1);
     const bool plain =
         is_one_of(stem, {"", "time", "real_time", "wall_time", "walltime", "duration", "elapsed", "mean"});
-    return {plain ? std::string(kTimeEvent) : stem, std::string(kNanoseconds), *scale};
+    return {plain ? std::string(profile::events::kTime) : stem, std::string(kNanoseconds), *scale};
   }
   // A time without a unit must not pass for whyslow's own, which is in nanoseconds.
-  if (key == kTimeEvent || key == kCpuTimeEvent) return {key + "_without_unit"};
+  if (key == profile::events::kTime || key == profile::events::kCpuTime) return {key + "_without_unit"};
   return {key, key.ends_with("bytes") || key == "max_rss" ? "bytes" : "count"};
 }
 
@@ -174,14 +174,14 @@ class TableReader {
       --first;
     }
     if (header_ && !is_header(*header_) && meaning_of(header_->cells.back()).event != events::kInstructions) {
-      file_.warnings.push_back(
-          fmt::format("{}: line {} was taken for a header. If it is a benchmark, its count is missing.", input_.name(),
-                      header_->line));
+      file_.warnings.add(WarningCode::kLineSkipped,
+                         fmt::format("{}: line {} was taken for a header. If it is a benchmark, its count is missing.",
+                                     input_.name(), header_->line));
     }
     if (!header_ && first != rows_.begin() && contains(first[-1].text, {&delimiter_, 1})) {
-      file_.warnings.push_back(
-          fmt::format("{}: line {} was taken for a title. If it is a benchmark, its count is missing.", input_.name(),
-                      first[-1].line));
+      file_.warnings.add(WarningCode::kLineSkipped,
+                         fmt::format("{}: line {} was taken for a title. If it is a benchmark, its count is missing.",
+                                     input_.name(), first[-1].line));
     }
     rows_.erase(rows_.begin(), first);
     // Files that were joined repeat it.
@@ -193,7 +193,8 @@ class TableReader {
   void drop_footer() {
     while (rows_.back().cells.size() == 1 && !contains(rows_.back().text, {&delimiter_, 1}) && rows_.size() > 1) {
       if (!is_prompt(rows_.back().text)) {
-        file_.warnings.push_back(
+        file_.warnings.add(
+            WarningCode::kCutOff,
             fmt::format("{}: line {} has no count, and was left out. If it is a benchmark, the file is cut off.",
                         input_.name(), rows_.back().line));
       }
@@ -295,7 +296,8 @@ class TableReader {
       throw fault(row, fmt::format("{} is not a number", cell), "Give a plain number, with any unit in the header.");
     if (number->scientific && column.meaning.event == events::kInstructions &&
         !std::exchange(warned_of_rounding_, true)) {
-      file_.warnings.push_back(
+      file_.warnings.add(
+          WarningCode::kRounded,
           fmt::format("{}: line {}: a spreadsheet may have rounded {}. Format the cells as whole numbers.",
                       input_.name(), row.line, cell));
     }
@@ -359,10 +361,10 @@ class TableReader {
 }  // namespace
 }  // namespace csv
 
-bool sniff_result_csv(TextHead head, bool leniently) {
+bool sniff_result_csv(TextHead head, Sniffing sniffing) {
   constexpr size_t kLongestTitle = 6;
   const csv::Dialect dialect = csv::dialect_of(head);
-  if (leniently) {
+  if (sniffing == Sniffing::kLenient) {
     return dialect.data_rows > dialect.other_rows || (dialect.data_rows > 0 && dialect.other_rows <= kLongestTitle);
   }
   // With tabs and no header it is folded stacks too, and so may be a line with a number among its frames.

@@ -28,14 +28,16 @@ class GoogleRows {
         add_measurement(benchmark, kClocks[clock].second, runs[clock]);
     }
     if (file_.measurements.empty() && !shares_.empty()) {
-      file_.warnings.push_back(name_ + " holds no times, only statistics in percent, which are read as fractions.");
+      file_.warnings.add(WarningCode::kValueUnknown,
+                         name_ + " holds no times, only statistics in percent, which are read as fractions.");
       file_.measurements = std::move(shares_);
     }
     return std::move(file_);
   }
 
  private:
-  static constexpr std::array kClocks{std::pair("real_time", kTimeEvent), std::pair("cpu_time", kCpuTimeEvent)};
+  static constexpr std::array kClocks{std::pair("real_time", profile::events::kTime),
+                                      std::pair("cpu_time", profile::events::kCpuTime)};
   struct Clock {
     std::vector<double> repetitions;
     std::map<std::string, double> statistics;
@@ -67,7 +69,8 @@ class GoogleRows {
       return;
     }
     if (row["skipped"].is_true()) {
-      file_.warnings.push_back(fmt::format("{}: {} was skipped.", name_, printable(benchmark)));
+      file_.warnings.add(WarningCode::kBenchmarkSkipped,
+                         fmt::format("{}: {} was skipped.", name_, printable(benchmark)));
       return;
     }
     if (row["big_o"] || row["rms"]) return;

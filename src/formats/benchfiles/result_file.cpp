@@ -25,7 +25,8 @@ void number_repeated_names(ResultFile& file, const std::string& name) {
       measurement.benchmark = fmt::format("{} #{}", measurement.benchmark, use);
     }
     if (measurement.benchmark == plain || std::exchange(warned, true)) continue;
-    file.warnings.push_back(
+    file.warnings.add(
+        WarningCode::kAmbiguousInput,
         fmt::format("{} has several benchmarks named {}, so the later ones are numbered.", name, printable(plain)));
   }
 }
@@ -46,7 +47,8 @@ ResultFile checked_results(ResultFile file, const std::string& name) {
     if (!std::isfinite(measurement.standard_error.value_or(0))) measurement.standard_error.reset();
   }
   if (std::ranges::any_of(file.measurements, [](const Measurement& one) { return one.value >= 0x1p53; }))
-    file.warnings.push_back(name + " has values from 2^53 up, of which only the first 15 digits are kept.");
+    file.warnings.add(WarningCode::kRounded,
+                      name + " has values from 2^53 up, of which only the first 15 digits are kept.");
   number_repeated_names(file, name);
   return file;
 }
@@ -78,10 +80,10 @@ Measurement mean_of_runs(std::string benchmark, std::string_view event, std::spa
           count > 1 ? std::optional(std::sqrt(squares / (count - 1) / count)) : std::nullopt};
 }
 
-std::optional<ResultFile> read_results_if_any(TextInput& input, bool leniently) {
+std::optional<ResultFile> read_results_if_any(TextInput& input, Sniffing sniffing) {
   if (sniff_result_json(input.head())) return checked_results(read_result_json(input), input.name());
   if (sniff_criterion_text(input.head())) return checked_results(read_criterion_text(input), input.name());
-  if (sniff_result_csv(input.head(), leniently)) return checked_results(read_result_csv(input), input.name());
+  if (sniff_result_csv(input.head(), sniffing)) return checked_results(read_result_csv(input), input.name());
   return std::nullopt;
 }
 
@@ -93,7 +95,7 @@ ResultFile read_result_file(const sys::Path& path) {
   constexpr size_t kSignatureSize = 512;
   refuse_by_signature(bytes.peek(kSignatureSize), bytes.name());
   TextInput input(std::move(bytes));
-  if (auto file = read_results_if_any(input, true)) return std::move(*file);
+  if (auto file = read_results_if_any(input, Sniffing::kLenient)) return std::move(*file);
   const Error unknown = unknown_text(input);
   throw input_error(std::ranges::all_of(input.head(), &std::string_view::empty)
                         ? unknown.what()

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/warning.h"
 #include "sys/files.h"
 
 // What other benchmark tools measured: Google Benchmark, hyperfine, Criterion and CSV.
@@ -25,7 +26,7 @@ struct ResultFile {
   std::map<std::string, std::string> failures;  // Why a benchmark has no measurement, by its name.
   std::map<std::string, std::string> machine;   // What the file says of it: host_name, num_cpus and the like.
   bool nameless = false;                        // The file holds one benchmark, whose name was taken from its path.
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 // A file, "-" for standard input, or a folder that Criterion wrote. It has a measurement or a failure.

@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
-#include "formats/test_support.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::formats {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "formats/benchfiles/result_readers.h"
-#include "formats/common/json_input.h"
 
 // The readers behind read_result_json(), one a tool.
 namespace whyslow::formats {

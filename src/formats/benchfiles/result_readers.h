@@ -7,6 +7,7 @@
 
 #include "formats/benchfiles/result_file.h"
 #include "formats/common/text_input.h"
+#include "profile/events.h"
 
 // The readers behind read_result_file().
 namespace whyslow::formats {
@@ -20,12 +21,13 @@ ResultFile read_criterion_folder(const sys::Path& folder);
 bool sniff_criterion_text(TextHead head);
 ResultFile read_criterion_text(TextInput& input);
 
-// A table that could be nothing else, or with `leniently` any that has a row of a name and a number.
-bool sniff_result_csv(TextHead head, bool leniently);
+// Strict takes a table that could be nothing else, and lenient any that has a row of a name and a number.
+enum class Sniffing { kStrict, kLenient };
+bool sniff_result_csv(TextHead head, Sniffing sniffing);
 ResultFile read_result_csv(TextInput& input);
 
 // Unset if the text is in none of these formats.
-std::optional<ResultFile> read_results_if_any(TextInput& input, bool leniently);
+std::optional<ResultFile> read_results_if_any(TextInput& input, Sniffing sniffing);
 
 // How many nanoseconds a unit such as "ms" is.
 std::optional<double> nanoseconds_in(std::string_view unit);
@@ -34,8 +36,7 @@ Measurement mean_of_runs(std::string benchmark, std::string_view event, std::spa
 
 // The width of Criterion's 95% intervals, in standard errors.
 inline constexpr double kErrorsInAnInterval = 2 * 1.96;
-inline constexpr std::string_view kTimeEvent = "time";
-inline constexpr std::string_view kCpuTimeEvent = "cpu_time";
+
 inline constexpr std::string_view kNanoseconds = "nanoseconds";
 
 }  // namespace whyslow::formats

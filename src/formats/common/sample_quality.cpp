@@ -16,8 +16,8 @@ namespace {
 // Every program takes a few samples in the loader, or in the middle of an exec.
 constexpr double kShareWorthAWarning = 0.02;
 
-void report_causes(const SamplesByCause& causes, int64_t samples, const char* key, std::string_view what,
-                   profile::Profile& profile) {
+void report_causes(const SamplesByCause& causes, int64_t samples, const char* key, WarningCode code,
+                   std::string_view what, profile::Profile& profile) {
   int64_t affected = 0;
   std::vector<std::pair<std::string, int64_t>> ranked(causes.begin(), causes.end());
   for (const auto& [cause, count] : ranked) add_to(affected, count);
@@ -31,7 +31,7 @@ void report_causes(const SamplesByCause& causes, int64_t samples, const char* ke
   for (size_t i = 0; i < std::min(ranked.size(), kMostCauses) && (i == 0 || ranked[i].second >= affected / 10); ++i) {
     if (ranked[i].second > 0) warning += " " + ranked[i].first;
   }
-  profile.warnings.push_back(std::move(warning));
+  profile.warnings.add(code, std::move(warning));
 }
 
 }  // namespace
@@ -41,17 +41,19 @@ void report_quality(const SampleQuality& quality, profile::Profile& profile) {
   if (quality.lost) profile.metadata[profile::metadata::kLostSamples] = std::to_string(*quality.lost);
   if (const int64_t lost = quality.lost.value_or(0); lost > 0) {
     const double share = static_cast<double>(lost) / (static_cast<double>(lost) + static_cast<double>(samples));
-    profile.warnings.push_back(fmt::format(
-        "{} lost, {} of all, so costs are too low: they came faster than perf could store them. Lower the frequency, "
-        "use frame pointers and not DWARF, or give perf a larger buffer (`ulimit -l`, `perf record -m`).",
-        count_of(lost, "sample was", "samples were"), format_percent(share)));
+    profile.warnings.add(
+        WarningCode::kLostSamples,
+        fmt::format("{} lost, {} of all, so costs are too low: they came faster than perf could store them. Lower the "
+                    "frequency, "
+                    "use frame pointers and not DWARF, or give perf a larger buffer (`ulimit -l`, `perf record -m`).",
+                    count_of(lost, "sample was", "samples were"), format_percent(share)));
   }
   if (quality.broken_stacks) {
-    report_causes(*quality.broken_stacks, samples, profile::metadata::kBrokenStacks,
+    report_causes(*quality.broken_stacks, samples, profile::metadata::kBrokenStacks, WarningCode::kBrokenStacks,
                   "have a broken stack: their own function is right, but callers are missing", profile);
   }
   if (quality.unknown_symbols) {
-    report_causes(*quality.unknown_symbols, samples, profile::metadata::kUnknownSymbols,
+    report_causes(*quality.unknown_symbols, samples, profile::metadata::kUnknownSymbols, WarningCode::kUnknownSymbols,
                   "are in code with unknown symbols", profile);
   }
 }
@@ -62,7 +64,7 @@ void report_quality(const SampleQuality& quality, profile::Builder& builder) {
   report.totals = builder.peek().totals;
   report_quality(quality, report);
   for (const auto& [key, value] : report.metadata) builder.set_metadata(key, value);
-  for (std::string& warning : report.warnings) builder.warn(std::move(warning));
+  builder.warn(report.warnings);
 }
 
 void SampleQuality::add(const SampleQuality& other) {

@@ -1,98 +1,60 @@
 #include "formats/common/text_encoding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <iconv.h>
 
-#include <array>
-#include <optional>
+#include <cerrno>
 
 #include "base/error.h"
 
 namespace whyslow::formats {
 namespace {
 
-struct WideEncoding {
-  size_t width;
-  bool big_endian;
+using namespace std::string_view_literals;
 
-  char32_t unit_at(std::string_view bytes, size_t at) const {
-    char32_t unit = 0;
-    for (size_t index = 0; index < width; ++index) {
-      unit = unit << 8 | static_cast<unsigned char>(bytes[at + (big_endian ? index : width - 1 - index)]);
-    }
-    return unit;
-  }
-};
-
-// UTF-32 is tried first, because its little-endian mark starts with UTF-16's.
-std::optional<WideEncoding> wide_encoding_of(std::string_view head) {
-  for (const WideEncoding encoding : std::array<WideEncoding, 4>{{{4, false}, {4, true}, {2, false}, {2, true}}}) {
-    const size_t units = head.size() / encoding.width;
-    if (units > 0 && encoding.unit_at(head, 0) == 0xfeff) return encoding;
-    size_t ascii = 0;
-    for (size_t index = 0; index < units; ++index) {
-      const char32_t unit = encoding.unit_at(head, index * encoding.width);
-      ascii += unit >= '\t' && unit < 0x7f ? 1 : 0;
-    }
-    if (units >= 3 && 4 * ascii > 3 * units) return encoding;
-  }
-  return std::nullopt;
-}
-
-char* put_utf8(char* out, char32_t point) {
-  const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  constexpr std::array<char32_t, 4> kLead{0x00, 0xc0, 0xe0, 0xf0};
-  *out++ = static_cast<char>(kLead[trailing] | point >> (6 * trailing));
-  for (int left = trailing - 1; left >= 0; --left) *out++ = static_cast<char>(0x80 | (point >> (6 * left) & 0x3f));
-  return out;
-}
-
-// Not iconv, whose converters are loadable modules that slim containers leave out.
 class WideTextSource : public sys::ByteSource {
  public:
-  WideTextSource(sys::ByteStream wide, WideEncoding encoding) : wide_(std::move(wide)), encoding_(encoding) {}
+  WideTextSource(sys::ByteStream wide, const char* encoding)
+      : wide_(std::move(wide)), encoding_(encoding), converter_(::iconv_open("UTF-8", encoding)) {
+    if (reinterpret_cast<intptr_t>(converter_) == -1)
+      throw input_error(fmt::format("{} is in {}, which this system cannot convert", wide_.name(), encoding),
+                        "Save it as UTF-8.");
+  }
+  WideTextSource(const WideTextSource&) = delete;
+  WideTextSource& operator=(const WideTextSource&) = delete;
+  ~WideTextSource() override { ::iconv_close(converter_); }
 
   size_t read(std::span<char> into) override {
-    constexpr size_t kLongestCharacter = 4;
-    char* out = into.data();
-    while (out + kLongestCharacter <= into.data() + into.size()) {
-      const std::string_view bytes = wide_.peek(kLongestCharacter);
-      // A shell or an editor may have added a line end of one byte.
-      if (bytes.empty() || bytes == "\n") break;
-      if (bytes.size() < encoding_.width) fail("is cut off in the middle of a character");
-      char32_t point = encoding_.unit_at(bytes, 0);
-      size_t size = encoding_.width;
-      if (size == 2 && (point & 0xfc00) == 0xd800 && bytes.size() >= 4) {
-        if (const char32_t low = encoding_.unit_at(bytes, 2); (low & 0xfc00) == 0xdc00) {
-          point = 0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff));
-          size = 4;
-        }
-      }
-      if (point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) fail("holds an invalid character");
-      out = put_utf8(out, point);
-      wide_.skip(size);
-    }
-    return static_cast<size_t>(out - into.data());
-  }
-
- private:
-  [[noreturn]] void fail(std::string_view cause) const {
+    constexpr size_t kMarkAndCharacter = 8;
+    std::string bytes(wide_.peek(kMarkAndCharacter).substr(0, into.size()));
+    if (bytes == "\n") return 0;  // A shell or an editor may have added a line end of one byte.
+    char* from = bytes.data();
+    char* to = into.data();
+    size_t unread = bytes.size();
+    size_t room = into.size();
+    ::iconv(converter_, &from, &unread, &to, &room);
+    wide_.skip(bytes.size() - unread);
+    if (room < into.size() || unread == 0) return into.size() - room;
     throw input_error(
-        fmt::format("{}: byte {}: the UTF-{} text {}", wide_.name(), wide_.offset(), 8 * encoding_.width, cause),
+        fmt::format("{}: byte {}: the {} text {}", wide_.name(), wide_.offset(), encoding_,
+                    errno == EINVAL ? "is cut off in the middle of a character" : "holds an invalid character"),
         "Copy the file again. PowerShell's > turns binary files into text that cannot be restored.");
   }
 
+ private:
   sys::ByteStream wide_;
-  WideEncoding encoding_;
+  const char* encoding_;
+  iconv_t converter_;
 };
 
 }  // namespace
 
 sys::ByteStream as_utf8(sys::ByteStream input) {
-  constexpr size_t kSample = 256;
-  const auto encoding = wide_encoding_of(input.peek(kSample).substr(0, kSample));
-  if (!encoding) return input;
+  const std::string_view head = input.peek(4);
+  const bool is_utf32 = head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv);
+  if (!is_utf32 && !head.starts_with("\xff\xfe") && !head.starts_with("\xfe\xff")) return input;
   std::string name = input.name();
-  return {std::make_unique<WideTextSource>(std::move(input), *encoding), std::move(name)};
+  return {std::make_unique<WideTextSource>(std::move(input), is_utf32 ? "UTF-32" : "UTF-16"), std::move(name)};
 }
 
 }  // namespace whyslow::formats

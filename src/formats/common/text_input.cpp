@@ -133,17 +133,18 @@ void TextInput::reject(std::string_view cause, std::string_view line) {
 void TextInput::resume() {
   if (rejected_) throw Error(*rejected_);
   if (warnings_.empty()) {
-    warnings_.push_back(
-        fmt::format("{}: line {}: another Markdown block starts, and its costs were added to the "
-                    "first's. To compare the two, save each to a file.",
-                    name(), line_number_));
+    warnings_.add(WarningCode::kAmbiguousInput,
+                  fmt::format("{}: line {}: another Markdown block starts, and its costs were added to the "
+                              "first's. To compare the two, save each to a file.",
+                              name(), line_number_));
   }
   interrupted_ = false;
 }
 
-std::vector<std::string> TextInput::warnings() const {
-  std::vector<std::string> all = warnings_;
-  if (rejected_) all.push_back(fmt::format("{}. Any cost from there on is missing.", rejected_->what()));
+Warnings TextInput::warnings() const {
+  Warnings all = warnings_;
+  if (rejected_)
+    all.add(WarningCode::kCutOff, fmt::format("{}. Any cost from there on is missing.", rejected_->what()));
   return all;
 }
 

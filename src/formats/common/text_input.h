@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/warning.h"
 #include "formats/common/line_cleaner.h"
 #include "sys/byte_stream.h"
 
@@ -74,7 +75,7 @@ class TextInput {
     if (interrupted_) resume();
   }
   // What was passed over. Ask at the end.
-  std::vector<std::string> warnings() const;
+  Warnings warnings() const;
 
  private:
   static constexpr std::array<char, sys::ByteStream::kPadding> kNothing{};
@@ -117,7 +118,7 @@ class TextInput {
   bool hides_prose_ = false;
   bool interrupted_ = false;  // By a rejected line or by the end of a block.
   std::optional<Error> rejected_;
-  std::vector<std::string> warnings_;
+  Warnings warnings_;
 };
 
 }  // namespace whyslow::formats

@@ -73,7 +73,9 @@ Error unknown_text(const TextInput& input) {
     if (std::ranges::any_of(head, has_mark)) return lookalike_error(kind, input.name());
   }
   if (has_control_character(*first)) {
-    return input_error(input.name() + ": byte 0: this binary data is in no format that whyslow knows", kReadable);
+    return input_error(
+        input.name() + ": byte 0: this binary data is in no format that whyslow knows",
+        std::string("If it is text in UTF-16, it lacks a byte-order mark: save it as UTF-8. ") + kReadable);
   }
   constexpr size_t kQuoted = 100;
   const bool json = first->starts_with('{') || first->starts_with("[{") || *first == "[";

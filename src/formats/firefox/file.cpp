@@ -8,7 +8,6 @@
 
 #include "base/checked.h"
 #include "base/error.h"
-#include "base/letter_case.h"
 #include "base/text.h"
 #include "formats/common/limits.h"
 #include "formats/firefox/json_slabs.h"

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "formats/common/sample_sink.h"
-#include "formats/test_support.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::formats {
 namespace {
@@ -89,7 +89,7 @@ TEST(FirefoxExport, ATimelineComesBack) {
   EXPECT_EQ(back.events[back.default_event].period, profile.events[profile.default_event].period);
   ASSERT_EQ(back.timeline.moments.size(), 1000);
   EXPECT_EQ(back.timeline.moments.back().time, 999'000);
-  EXPECT_THAT(back.warnings, testing::IsEmpty());
+  EXPECT_THAT(back.warnings.texts(), testing::IsEmpty());
 }
 
 TEST(FirefoxExport, ThinningKeepsTheTotalsAndSaysSo) {
@@ -99,7 +99,7 @@ TEST(FirefoxExport, ThinningKeepsTheTotalsAndSaysSo) {
   EXPECT_LE(back.timeline.moments.size(), 100);
   EXPECT_THAT(rows(back), testing::Contains("main;common;middle;leaf 254500"));
   EXPECT_THAT(rows(back), testing::Contains(HasSubstr("[thinned];leaf")));
-  EXPECT_THAT(back.warnings, ElementsAre(HasSubstr("times are rough"), HasSubstr("[thinned] stands for")));
+  EXPECT_THAT(back.warnings.texts(), ElementsAre(HasSubstr("times are rough"), HasSubstr("[thinned] stands for")));
 }
 
 // main:3 > f:7, which has g:20 inlined; and main alone.
@@ -141,7 +141,8 @@ TEST(FirefoxReader, RefusesWhatWouldGiveWrongCosts) {
   EXPECT_THAT(refusal(replace_all(newest_layout(), "[2,0,null]", "[2,0,3]")), HasSubstr("samples.stack[2] is 3"));
   EXPECT_THAT(refusal(newest_layout().substr(0, 300)), HasSubstr("cut off"));
   EXPECT_THAT(refusal(replace_all(newest_layout(), ":75", ":40")), HasSubstr("version 40"));
-  EXPECT_THAT(parsed(replace_all(newest_layout(), ":75", ":99")).warnings, ElementsAre(HasSubstr("version 99")));
+  EXPECT_THAT(parsed(replace_all(newest_layout(), ":75", ":99")).warnings.texts(),
+              ElementsAre(HasSubstr("version 99")));
   const Profile rounded = parsed(newest_layout("[0,1,1]", "[0.4,0.4,1.3]"));
   EXPECT_THAT(totals(rounded), ElementsAre(2));
   EXPECT_TRUE(rounded.traits.approximate);

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/common/json_input.h"
+#include "base/json.h"
 
 namespace whyslow::formats {
 

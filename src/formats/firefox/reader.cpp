@@ -177,10 +177,12 @@ class ProfileReader {
     if (!file_.command.empty()) builder_.set_metadata(metadata::kCommand, file_.command);
     if (file_.rounded) {
       builder_.traits().approximate = true;
-      builder_.warn(name_ + ": fractional weights were rounded, so each sample may be off by less than 1.");
+      builder_.warn(WarningCode::kRounded,
+                    name_ + ": fractional weights were rounded, so each sample may be off by less than 1.");
     }
     if (file_.version > kNewestVersion) {
-      builder_.warn(fmt::format("{} is of version {}, and was read as version {}, the newest that this whyslow knows.",
+      builder_.warn(WarningCode::kUnknownFormatVersion,
+                    fmt::format("{} is of version {}, and was read as version {}, the newest that this whyslow knows.",
                                 name_, file_.version, kNewestVersion));
     }
     return std::move(builder_).finish();
@@ -272,7 +274,7 @@ class ProfileReader {
       if (event.name == own.default_event) builder_.set_default_event(builder_.event(event.name));
     }
     for (const auto& [key, value] : own.facts) builder_.set_metadata(key, value);
-    for (const std::string& note : file_.notes) builder_.warn(note);
+    for (const std::string& note : file_.notes) builder_.warn(WarningCode::kThinned, note);
     if (!file_.notes.empty()) builder_.mark_thinned();
   }
 

@@ -7,7 +7,6 @@
 
 #include "base/checked.h"
 #include "base/error.h"
-#include "base/letter_case.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/common/json_text.h"
@@ -271,7 +270,7 @@ std::string info_sections(const std::vector<PlacedTrack>& tracks, std::span<cons
     if (track.lanes.estimated_lines) {
       entries.push_back(entry("Lines", "Exact for a function as a whole, and estimated for each of its stacks."));
     }
-    for (const std::string& warning : track.profile().warnings) entries.push_back(entry("Warning", warning));
+    for (const std::string& warning : track.profile().warnings.texts()) entries.push_back(entry("Warning", warning));
     add_section(track.track->title.empty() ? "whyslow" : track.track->title, entries);
   }
   return join(sections, ",");

@@ -106,11 +106,13 @@ class FoldedParser {
     }
     round_fractions();
     if (lines_ > 1 && lines_with_two_counts_ == lines_) {
-      builder_.warn(input_.name() +
-                    ": every line ends in two numbers, as in the output of difffolded.pl, and only the last was read "
-                    "as a count. To compare, give the two files that it was made from.");
+      builder_.warn(
+          WarningCode::kAmbiguousInput,
+          input_.name() +
+              ": every line ends in two numbers, as in the output of difffolded.pl, and only the last was read "
+              "as a count. To compare, give the two files that it was made from.");
     }
-    for (std::string& warning : input_.warnings()) builder_.warn(std::move(warning));
+    builder_.warn(input_.warnings());
     return std::move(builder_).finish();
   }
 
@@ -126,7 +128,8 @@ class FoldedParser {
       ++number;
       const bool damaged = contains(line, ";") && !contains(line, "; ") && !is_folded_comment(line) && !is_prompt(line);
       if (!damaged && likeness_of(line) != Likeness::kOneFrame) continue;
-      builder_.warn(fmt::format("{}: line {} was taken for a title. If it is a stack, its count is missing.",
+      builder_.warn(WarningCode::kLineSkipped,
+                    fmt::format("{}: line {} was taken for a title. If it is a stack, its count is missing.",
                                 input_.name(), number));
       return;
     }
@@ -197,7 +200,8 @@ class FoldedParser {
       if (fractions_[stack] != 0) builder_.add_sample({stack, {}}, EventId(0), std::llround(sum) - before);
     }
     builder_.traits().approximate = true;
-    builder_.warn(input_.name() + ": fractional counts were rounded, so each stack may be off by less than 1.");
+    builder_.warn(WarningCode::kRounded,
+                  input_.name() + ": fractional counts were rounded, so each stack may be off by less than 1.");
   }
 
   TextInput& input_;

@@ -9,8 +9,8 @@
 #include <random>
 
 #include "formats/native/schema.h"
-#include "formats/test_support.h"
 #include "sys/compression.h"
+#include "tests/support/formats.h"
 #include "tests/support/profiles.h"
 
 namespace whyslow::formats {

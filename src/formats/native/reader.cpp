@@ -150,7 +150,8 @@ class Decoder {
     for (size_t index = 0; index < values.size(); ++index) {
       profile_.metadata.emplace(fields_[kMetadataKey][index], values[index]);
     }
-    for (const std::string_view warning : fields_[kWarning]) profile_.warnings.emplace_back(warning);
+    profile_.warnings = Warnings::stored({fields_[kWarning].begin(), fields_[kWarning].end()},
+                                         {fields_[kWarningCode].begin(), fields_[kWarningCode].end()});
   }
 
   void read_strings() {

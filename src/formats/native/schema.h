@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include "base/warning.h"
 
 // A file is the magic number, one byte of version, and a zstd frame with a checksum that holds one protobuf message.
 // Readers skip fields that they do not know, so a new field needs no new version; a changed meaning does.
@@ -60,7 +61,7 @@ enum Field : uint32_t {
   kFunctionSketch,
   kSourceFile,
   kSourceHashes,  // Repeated: one column a file.
-  kEventPeriod,   // This and all that follow are absent where nothing was sampled.
+  kEventPeriod,   // This and all up to kTimelineThinned are absent where nothing was sampled.
   kObjectKernel,
   kThreadPid,
   kThreadTid,
@@ -74,6 +75,7 @@ enum Field : uint32_t {
   kMomentSamples,
   kMomentCost,
   kTimelineThinned,
+  kWarningCode,  // Repeated text: the name of each warning's code.
   kFieldEnd,
 };
 

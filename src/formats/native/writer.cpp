@@ -84,7 +84,8 @@ void write_description(ColumnWriter& out, const Profile& profile) {
     out.bytes(kMetadataKey, key);
     out.bytes(kMetadataValue, value);
   }
-  for (const std::string& warning : profile.warnings) out.bytes(kWarning, warning);
+  for (const std::string& text : profile.warnings.texts()) out.bytes(kWarning, text);
+  for (const std::string& name : profile.warnings.code_names()) out.bytes(kWarningCode, name);
 }
 
 void write_strings(ColumnWriter& out, const StringTable& strings) {

@@ -30,7 +30,7 @@ class SampleReader {
         opener_(survey_, options.symbol_folders, own.has_value()),
         code_(survey_, processes_.kernel(), opener_),
         walker_(survey_, code_),
-        tree_(code_, builder_, options.fingerprints),
+        tree_(code_, builder_, options),
         events_(survey_.events.all().size()) {}
 
   OwnRecording read() && {
@@ -159,12 +159,15 @@ class SampleReader {
     if (!survey_.command.empty()) builder_.set_metadata(profile::metadata::kCommand, survey_.command);
     if (!survey_.cpu.empty()) builder_.set_metadata(profile::metadata::kCpu, survey_.cpu);
     if (survey_.throttles > 0) {
-      builder_.warn(fmt::format(
-          "The kernel paused the sampling {} because it took too long, so costs are too low. Lower the frequency.",
-          count_of(static_cast<int64_t>(survey_.throttles), "time")));
+      builder_.warn(
+          WarningCode::kLostSamples,
+          fmt::format(
+              "The kernel paused the sampling {} because it took too long, so costs are too low. Lower the frequency.",
+              count_of(static_cast<int64_t>(survey_.throttles), "time")));
     }
     if (strays_ > 0) {
-      builder_.warn(fmt::format("{} of no event that the file describes, and left out. Record it again.",
+      builder_.warn(WarningCode::kLostSamples,
+                    fmt::format("{} of no event that the file describes, and left out. Record it again.",
                                 count_of(strays_, "sample is", "samples are")));
     }
   }

@@ -164,26 +164,26 @@ void RecordFile::visit_sections(const Visitor& visit) const {
   }
 }
 
-void RecordFile::visit_records(const Visitor& visit, bool with_samples) const {
-  visit_extent(fd_, data_, visit, with_samples);
+void RecordFile::visit_records(const Visitor& visit, SampleBodies bodies) const {
+  visit_extent(fd_, data_, visit, bodies);
   if (!features_.contains(kFolderFeature)) return;
   // `perf record --threads` leaves the samples in numbered files beside this one.
   for (size_t number = 0;; ++number) {
     const sys::Path path = fmt::format("{}.{}", name(), number);
     if (number > 0 && !std::filesystem::exists(path)) return;
     const sys::Fd part = sys::open_for_reading(path);
-    visit_extent(part.get(), {0, std::filesystem::file_size(path)}, visit, with_samples);
+    visit_extent(part.get(), {0, std::filesystem::file_size(path)}, visit, bodies);
   }
 }
 
-void RecordFile::visit_extent(int fd, Extent extent, const Visitor& visit, bool with_samples) const {
+void RecordFile::visit_extent(int fd, Extent extent, const Visitor& visit, SampleBodies bodies) const {
   const uint64_t end = extent.offset + extent.size;
   const auto buffer = std::make_unique_for_overwrite<char[]>(kBufferSize);
   std::string_view held;
   Unpacker unpacker;
   for (uint64_t position = extent.offset; position < end;) {
     // Stepping from header to header is quicker than having the kernel copy stack dumps that nobody reads.
-    if (!with_samples && starts_large_sample(held) && header_of(held).size <= end - position) {
+    if (bodies == SampleBodies::kMayBeSkipped && starts_large_sample(held) && header_of(held).size <= end - position) {
       visit({.type = PERF_RECORD_SAMPLE});
       position += header_of(held).size;
       const size_t size = std::min<uint64_t>(sizeof(perf_event_header), end - position);

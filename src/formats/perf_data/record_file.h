@@ -56,8 +56,8 @@ class RecordFile {
   // What file mode keeps in sections, as the records that pipe mode has for the same.
   void visit_sections(const Visitor& visit) const;
   // In the order of the file, which is not that of time.
-  // Without `with_samples`, a sample may come with no body.
-  void visit_records(const Visitor& visit, bool with_samples = true) const;
+  enum class SampleBodies { kRead, kMayBeSkipped };
+  void visit_records(const Visitor& visit, SampleBodies bodies = SampleBodies::kRead) const;
 
  private:
   struct Extent {
@@ -67,7 +67,7 @@ class RecordFile {
 
   void read_header();
   std::string read(Extent extent, std::string_view what) const;
-  void visit_extent(int fd, Extent extent, const Visitor& visit, bool with_samples) const;
+  void visit_extent(int fd, Extent extent, const Visitor& visit, SampleBodies bodies) const;
   Error damaged(uint64_t offset, std::string_view cause) const;
 
   sys::ByteStream input_;

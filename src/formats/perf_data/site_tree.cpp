@@ -52,7 +52,10 @@ SiteTree::Place SiteTree::place_of(const Site& site) {
   const Module& module = *site.module;
   if (module.file) {
     symbols::Symbolizer& symbolizer =
-        symbolizers_.try_emplace(&module, *module.file, builder_, module.kernel, fingerprints_).first->second;
+        symbolizers_
+            .try_emplace(&module, *module.file, builder_,
+                         symbols::SymbolizerOptions{.kernel = module.kernel, .fingerprints = fingerprints_})
+            .first->second;
     return {symbolizer.function(site.function),
             site.whole_function ? profile::LocationId() : symbolizer.location(site.address)};
   }

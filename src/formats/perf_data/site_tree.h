@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "formats/common/document.h"
 #include "formats/perf_data/stack_walker.h"
 #include "profile/builder.h"
 #include "symbols/symbolizer.h"
@@ -15,8 +16,8 @@ class SiteTree {
  public:
   using NodeId = Id<struct NodeTag>;
 
-  SiteTree(CodeMap& code, profile::Builder& builder, bool fingerprints)
-      : code_(code), builder_(builder), fingerprints_(fingerprints) {}
+  SiteTree(CodeMap& code, profile::Builder& builder, const ReadOptions& options)
+      : code_(code), builder_(builder), fingerprints_(options.fingerprints) {}
 
   NodeId add(const Walk& walk);
   // Makes the two below valid for all that has been added.

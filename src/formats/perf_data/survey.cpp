@@ -219,7 +219,7 @@ Survey survey(const RecordFile& file) {
   const auto visit = [&surveyor](const Record& record) { surveyor.visit(record); };
   file.visit_sections(visit);
   surveyor.restart_positions();
-  file.visit_records(visit, false);
+  file.visit_records(visit, RecordFile::SampleBodies::kMayBeSkipped);
   return std::move(surveyor).finish();
 }
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "formats/test_support.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::formats {
 namespace {
@@ -74,7 +74,7 @@ TEST(PerfScript, TracepointFieldsBecomeLabels) {
   EXPECT_THAT(labels_in(p, 2), testing::IsSupersetOf({"prev_comm=Web Content", "prev_state=S", "runtime=12"}));
   EXPECT_THAT(totals(p), ElementsAre(3, 1, 1, 1));
   EXPECT_EQ(p.events[p.default_event].period, 0);
-  EXPECT_THAT(p.warnings, testing::IsEmpty());
+  EXPECT_THAT(p.warnings.texts(), testing::IsEmpty());
 }
 
 TEST(PerfScript, TheAddressOfDataIsNotAFrame) {
@@ -86,10 +86,10 @@ TEST(PerfScript, TheAddressOfDataIsNotAFrame) {
 TEST(PerfScript, SaysWhatIsMissing) {
   const std::string sample = "app 7 1.000001: 1 cycles:\n\t10 f (/app)\n\n";
   const auto lossy = parsed(sample + "app 7 1.000002: PERF_RECORD_LOST lost 3\n");
-  EXPECT_THAT(lossy.warnings, ElementsAre(HasSubstr("3 samples were lost")));
-  EXPECT_THAT(parsed(sample + "app 7 1.000002: 1 cycles:\n\t10 f (/app)\n\t20 mai").warnings,
+  EXPECT_THAT(lossy.warnings.texts(), ElementsAre(HasSubstr("3 samples were lost")));
+  EXPECT_THAT(parsed(sample + "app 7 1.000002: 1 cycles:\n\t10 f (/app)\n\t20 mai").warnings.texts(),
               ElementsAre(HasSubstr("cut off")));
-  EXPECT_THAT(parsed("app 7 1.000001: 1 cycles:\n\t10 f (/app)\n\tdead [unknown] ([unknown])\n").warnings,
+  EXPECT_THAT(parsed("app 7 1.000001: 1 cycles:\n\t10 f (/app)\n\tdead [unknown] ([unknown])\n").warnings.texts(),
               ElementsAre(HasSubstr("100.00% of the samples have a broken stack")));
   EXPECT_THAT(refusal(sample + "what is this\n" + sample), HasSubstr("in: line 4: "));
 }
@@ -150,7 +150,7 @@ TEST(PerfReport, TwoReportsOfOneEventAreAComparison) {
 TEST(PerfReport, BareRowsAreShares) {
   const auto p = parsed("  54.25%  app  libc.so  [.] malloc\n");
   EXPECT_THAT(rows(p), ElementsAre("malloc 5425"));
-  EXPECT_THAT(p.warnings, ElementsAre(HasSubstr("hundredths of a percent")));
+  EXPECT_THAT(p.warnings.texts(), ElementsAre(HasSubstr("hundredths of a percent")));
   EXPECT_THAT(refusal(std::string(kReportTitle) + "Children  Symbol\n50.00%  [.] f\n"),
               HasSubstr("no column Overhead or Self"));
 }

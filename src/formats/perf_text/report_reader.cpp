@@ -6,7 +6,6 @@
 #include <ranges>
 
 #include "base/checked.h"
-#include "base/letter_case.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/common/foreign_function.h"
@@ -70,7 +69,8 @@ class ReportBuilder {
     if (const EventId samples = builder_.peek().find_event(events::kSamples)) builder_.set_period(samples, 1);
     if (lost) builder_.set_metadata(metadata::kLostSamples, std::to_string(*lost));
     if (lost.value_or(0) > 0) {
-      builder_.warn(fmt::format("{}: {} lost, so costs are too low. Record at a lower frequency.", name_,
+      builder_.warn(WarningCode::kLostSamples,
+                    fmt::format("{}: {} lost, so costs are too low. Record at a lower frequency.", name_,
                                 count_of(*lost, "sample was", "samples were")));
     }
     return std::move(builder_).finish();
@@ -95,9 +95,10 @@ class ReportBuilder {
       throw input_error(fmt::format("{} has more than {} events", name_, kMaxEvents), "Report fewer at a time.");
     }
     if (!has_count && !has_periods) {
-      builder_.warn(name_ + (alone ? ": the line `Event count` is missing" : ": a group has only one `Event count`") +
-                    ", so costs are shares, in hundredths of a percent. For costs, use `perf report --stdio "
-                    "--show-total-period`.");
+      builder_.warn(WarningCode::kRounded,
+                    name_ + (alone ? ": the line `Event count` is missing" : ": a group has only one `Event count`") +
+                        ", so costs are shares, in hundredths of a percent. For costs, use `perf report --stdio "
+                        "--show-total-period`.");
     }
     const int64_t whole = has_count ? *section.count : kWhole;
     std::vector<int64_t> costs;

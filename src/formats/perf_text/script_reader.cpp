@@ -58,7 +58,7 @@ class ScriptParser {
     if (!has_call_graph_) quality_.broken_stacks.reset();
     report_quality(quality_, builder_);
     read_preamble();
-    for (std::string& warning : input_.warnings()) builder_.warn(std::move(warning));
+    builder_.warn(input_.warnings());
     return std::move(builder_).finish();
   }
 

@@ -3,7 +3,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
-#include "formats/test_support.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::formats {
 namespace {

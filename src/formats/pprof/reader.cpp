@@ -107,10 +107,10 @@ class PprofDecoder {
     for (pbf_reader reader = reader_of(bytes_); reader.next(); at_ = reader.data().data()) {
       const uint32_t field = reader.tag();
       if (field > kLastProfileField) {
-        builder_.warn(
-            fmt::format("{}: fields that the pprof format does not define were skipped. If the file is "
-                        "corrupt, samples may be missing.",
-                        name_));
+        builder_.warn(WarningCode::kUnknownFormatVersion,
+                      fmt::format("{}: fields that the pprof format does not define were skipped. If the file is "
+                                  "corrupt, samples may be missing.",
+                                  name_));
         reader.skip();
       } else if (is_message_field(field) != holds_bytes(reader) && field != kComment) {
         fail(fmt::format("field {} has the wrong type", field));

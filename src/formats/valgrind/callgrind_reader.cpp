@@ -71,15 +71,17 @@ class CallgrindParser {
     if (header_.doubts().size() == earlier_doubts && last_line_is_name_) {
       input.reject("a name has no costs after it", {});
     }
-    for (std::string& warning : input.warnings()) costs_.builder().warn(std::move(warning));
+    costs_.builder().warn(input.warnings());
   }
 
   Document finish() && {
     using Dialect = CallgrindCosts::Dialect;
     constexpr size_t kMostDoubts = 5;
     const auto& all = header_.doubts();
-    for (size_t index = 0; index < std::min(all.size(), kMostDoubts); ++index) costs_.builder().warn(all[index] + ".");
-    if (all.size() > kMostDoubts) costs_.builder().warn(fmt::format("So may {} more parts.", all.size() - kMostDoubts));
+    for (size_t index = 0; index < std::min(all.size(), kMostDoubts); ++index)
+      costs_.builder().warn(WarningCode::kCutOff, all[index] + ".");
+    if (all.size() > kMostDoubts)
+      costs_.builder().warn(WarningCode::kCutOff, fmt::format("So may {} more parts.", all.size() - kMostDoubts));
     header_.describe();
     const Dialect dialect = header_.any_by_callgrind()    ? Dialect::kCallgrind
                             : header_.any_by_cachegrind() ? Dialect::kCachegrind

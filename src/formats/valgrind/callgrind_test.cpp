@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "formats/test_support.h"
 #include "profile/metadata.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::formats {
 namespace {
@@ -122,7 +122,7 @@ TEST(Callgrind, PartsAddUpByEventName) {
   const Profile p =
       parsed("events: A B\nfn=(1) f\n1 1 2\ntotals: 1 2\npart: 2\nevents: C A\nfn=(1)\n1 10 20\ntotals: 10 20\n");
   EXPECT_THAT(totals(p), ElementsAre(21, 2, 10));
-  EXPECT_THAT(p.warnings, IsEmpty());
+  EXPECT_THAT(p.warnings.texts(), IsEmpty());
 }
 
 TEST(Callgrind, ConcatenatedFilesHaveTheirOwnNamesAndProcesses) {
@@ -130,7 +130,7 @@ TEST(Callgrind, ConcatenatedFilesHaveTheirOwnNamesAndProcesses) {
   ASSERT_THAT(rows(p), ElementsAre("f 3", "g 4"));
   EXPECT_EQ(p.find_label(p.samples.keys[1].labels, "pid")->number, 11);
   EXPECT_EQ(p.fact(metadata::kCommand), "./app");
-  EXPECT_THAT(p.warnings, IsEmpty());
+  EXPECT_THAT(p.warnings.texts(), IsEmpty());
   EXPECT_THAT(refusal(from_callgrind("fn=(1) f\n1 3\n", 3) + from_callgrind("fn=(1)\n1 4\n", 4)),
               HasSubstr("line 27: the name (1) was never defined"));
 }
@@ -138,11 +138,11 @@ TEST(Callgrind, ConcatenatedFilesHaveTheirOwnNamesAndProcesses) {
 TEST(Callgrind, TheBodyOutranksItsTotalsWithAWarning) {
   const Profile p = parsed(from_callgrind("fn=f\n1 3\n", 5));
   EXPECT_THAT(totals(p), ElementsAre(3));
-  EXPECT_THAT(p.warnings, ElementsAre(HasSubstr("line 15: `totals:` says 5 Ir, but the costs add up to 3")));
+  EXPECT_THAT(p.warnings.texts(), ElementsAre(HasSubstr("line 15: `totals:` says 5 Ir, but the costs add up to 3")));
 }
 
 TEST(Callgrind, ALargerSummaryIsNoFaultWhereTheTotalsAgree) {
-  EXPECT_THAT(parsed("events: Ir\nsummary: 9\nfn=f\n1 3\ntotals: 3\n").warnings, IsEmpty());
+  EXPECT_THAT(parsed("events: Ir\nsummary: 9\nfn=f\n1 3\ntotals: 3\n").warnings.texts(), IsEmpty());
 }
 
 TEST(Callgrind, NoPrefixGivesAQuietWrongTotal) {
@@ -159,7 +159,7 @@ TEST(Callgrind, NoPrefixGivesAQuietWrongTotal) {
 
 TEST(Callgrind, SaysHowMuchACutOffFileLacks) {
   const std::string file = from_callgrind("fn=f\n1 3\n2 1000\n", 1003);
-  EXPECT_THAT(parsed(file.substr(0, file.find("2 1000"))).warnings,
+  EXPECT_THAT(parsed(file.substr(0, file.find("2 1000"))).warnings.texts(),
               ElementsAre(HasSubstr("cut off, and 1,000 of the 1,003 Ir")));
 }
 
@@ -219,7 +219,7 @@ TEST(Cachegrind, TheOutputOfCgDiffHoldsDeltas) {
   const Profile p = parsed("desc: Files compared:   a; b\n" + from_cachegrind("fl=a.c\nfn=f\n0 -5\nfn=g\n0 2\n", -3));
   EXPECT_TRUE(p.traits.deltas_only);
   EXPECT_THAT(rows(p), ElementsAre("f@a.c -5", "g@a.c 2"));
-  EXPECT_THAT(p.warnings, IsEmpty());
+  EXPECT_THAT(p.warnings.texts(), IsEmpty());
 }
 
 }  // namespace

@@ -190,7 +190,8 @@ class AnnotateParser {
 
   void warn_once(size_t line, std::string_view cause) {
     auto& warnings = listings_.back().warnings;
-    if (warnings.empty()) warnings.push_back(fmt::format("{}: line {}: {}.", input_.name(), line, cause));
+    if (warnings.empty())
+      warnings.add(WarningCode::kLineSkipped, fmt::format("{}: line {}: {}.", input_.name(), line, cause));
   }
 
   void read_row(std::string_view line) {

@@ -98,9 +98,10 @@ Profile to_profile(const Listing& listing, std::string_view name) {
   // Rows below the threshold may cancel out.
   traits.truncated = traits.deltas_only && listing.threshold != 0.0;
 
-  for (const std::string& warning : listing.warnings) builder.warn(warning);
+  builder.warn(listing.warnings);
   if (const std::string cut = find_cut(listing, listed); !cut.empty()) {
     builder.warn(
+        WarningCode::kCutOff,
         fmt::format("{}: line {}: the listing looks cut off: {}. The total is right, but functions are missing.", name,
                     listing.totals_line, cut));
   }

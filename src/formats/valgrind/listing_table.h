@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/side.h"
+#include "base/warning.h"
 #include "formats/valgrind/listing_syntax.h"
 #include "profile/profile.h"
 
@@ -34,7 +36,7 @@ struct Listing {
   // From Valgrind 3.21 on, a second table lists the same costs again, and has each function's whole cost.
   std::vector<Entry> by_function;
   bool nested = false;
-  std::vector<std::string> warnings;
+  Warnings warnings;
 };
 
 // `name` stands for the file in messages.

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 #include <re2/re2.h>
 
-#include "formats/test_support.h"
 #include "profile/metadata.h"
+#include "tests/support/formats.h"
 
 namespace whyslow::formats {
 namespace {
@@ -93,7 +93,7 @@ TEST(Annotate, RowsAndARemainderMakeUpTheTotal) {
   EXPECT_TRUE(p.traits.truncated);
   EXPECT_EQ(p.object_path(FunctionId(0)), "/bin/app");
   EXPECT_EQ(p.fact(metadata::kCommand), "./app 1");
-  EXPECT_THAT(p.warnings, IsEmpty());
+  EXPECT_THAT(p.warnings.texts(), IsEmpty());
 }
 
 TEST(Annotate, AWholeListingIsNotTruncated) {
@@ -105,7 +105,7 @@ TEST(Annotate, TheNewLayoutCountsEachCostOnce) {
   ASSERT_THAT(totals(p), ElementsAre(0, 1000));
   EXPECT_THAT(p.samples[p.find_event("Ir")], ElementsAre(607, 290));
   EXPECT_THAT(symbols(p), ElementsAre("f", "ns::v<w<int> >"));
-  EXPECT_THAT(p.warnings, IsEmpty());
+  EXPECT_THAT(p.warnings.texts(), IsEmpty());
 }
 
 TEST(Annotate, LostLineBreaksChangeNothing) {
@@ -135,7 +135,7 @@ TEST(Annotate, TwoListingsAreABaseAndACandidate) {
     const Document read = read_bytes(text, "in");
     EXPECT_THAT(rows(read.profile), ElementsAre("f@a.c 10")) << text;
     EXPECT_THAT(rows(read.candidate.value()), ElementsAre("f@a.c 20")) << text;
-    EXPECT_THAT(read.profile.warnings, IsEmpty()) << text;
+    EXPECT_THAT(read.profile.warnings.texts(), IsEmpty()) << text;
   }
   EXPECT_THAT(refusal(small + small + small), HasSubstr("a third listing"));
   EXPECT_THAT(refusal(small + large.substr(0, large.find("20 ("))), HasSubstr("cut off"));
@@ -164,15 +164,15 @@ TEST(Annotate, InclusiveCostsAreRefused) {
 }
 
 TEST(Annotate, WarnsOfMissingAndDamagedRows) {
-  EXPECT_THAT(parsed(callgrind_listing("600 (60.00%)  a.c:f\n")).warnings,
+  EXPECT_THAT(parsed(callgrind_listing("600 (60.00%)  a.c:f\n")).warnings.texts(),
               ElementsAre(HasSubstr("its rows cover 60.00% of the total, not 90%")));
-  EXPECT_THAT(parsed(callgrind_listing("900 (90.00%)  a.c:f\n8 ( 8.00%)  a.c:g\n")).warnings,
+  EXPECT_THAT(parsed(callgrind_listing("900 (90.00%)  a.c:f\n8 ( 8.00%)  a.c:g\n")).warnings.texts(),
               ElementsAre(HasSubstr("line 21: 8 is not 8% of the total")));
-  EXPECT_THAT(parsed(callgrind_listing("900 (90.00%)  a.c:f\n...\n8 ( 0.80%)  a.c:g\n")).warnings,
+  EXPECT_THAT(parsed(callgrind_listing("900 (90.00%)  a.c:f\n...\n8 ( 0.80%)  a.c:g\n")).warnings.texts(),
               ElementsAre(HasSubstr("line 21: this is no row")));
   const std::string nested = nested_listing();
   const Profile p = parsed(nested.substr(0, nested.find("-- Function:file")));
-  EXPECT_THAT(p.warnings, ElementsAre(HasSubstr("its second table is missing")));
+  EXPECT_THAT(p.warnings.texts(), ElementsAre(HasSubstr("its second table is missing")));
   EXPECT_THAT(p.samples[p.find_event("Ir")], ElementsAre(600, 290));
 }
 

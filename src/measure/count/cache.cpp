@@ -44,10 +44,9 @@ Columns derived_columns(const profile::Profile& simulated, const Columns& raw) {
 
 }  // namespace
 
-profile::Profile simulate_caches(const sys::Command& command, CountOptions options) {
-  options.engine = Engine::kCallgrind;
+profile::Profile simulate_caches(const Engine& engine, const sys::Command& command, CountOptions options) {
   options.simulate_caches = true;
-  profile::Profile profile = count(command, options);
+  profile::Profile profile = engine.cache_simulator().count(command, options);
   for (Columns* columns : {&profile.samples.columns, &profile.lines.columns, &profile.edges.columns}) {
     *columns = derived_columns(profile, *columns);
   }
@@ -73,6 +72,7 @@ profile::Profile with_cache_events(profile::Profile counted, profile::Profile si
   simulated.traits.shape = profile::Shape::kStacks;
   simulated.metadata = counted.metadata;
   simulated.warnings = {
+      WarningCode::kEngineLimit,
       "The cache events come from a second run, under callgrind, so they have no callers and no seeding."};
   const std::array parts{std::move(counted), std::move(simulated)};
   return profile::merge_profiles(parts);

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "formats/read.h"
-#include "measure/count/engines.h"
+#include "measure/count/engine.h"
 #include "measure/count/valgrind_run.h"
 #include "profile/events.h"
 #include "profile/merge.h"
@@ -103,24 +103,26 @@ void check_counted_something(const CountOptions& options, int64_t total) {
               "__attribute__((noinline)) or #[inline(never)].");
 }
 
-std::vector<std::string> callgrind_warnings(const CountOptions& options, size_t processes) {
-  std::vector<std::string> warnings{
+Warnings callgrind_warnings(const CountOptions& options, size_t processes) {
+  Warnings warnings{
+      WarningCode::kEngineLimit,
       "Counted with callgrind, which records no whole stacks or system calls, and loses what a process did before it "
       "called exec."};
   if (options.seed) {
-    warnings.emplace_back("Callgrind cannot seed randomness, so the count of a program that draws any will vary.");
+    warnings.add(WarningCode::kEngineLimit,
+                 "Callgrind cannot seed randomness, so the count of a program that draws any will vary.");
   }
   if (!options.root.empty()) {
-    warnings.emplace_back("Callgrind cannot hide the tree's real path, whose length may change the count a little.");
+    warnings.add(WarningCode::kEngineLimit,
+                 "Callgrind cannot hide the tree's real path, whose length may change the count a little.");
   }
-  if (options.allocations) warnings.emplace_back("Callgrind cannot count allocations, so they were not measured.");
+  if (options.allocations)
+    warnings.add(WarningCode::kEngineLimit, "Callgrind cannot count allocations, so they were not measured.");
   if (processes > 1) {
-    warnings.emplace_back("Under callgrind, a few instructions around each fork are counted twice.");
+    warnings.add(WarningCode::kEngineLimit, "Under callgrind, a few instructions around each fork are counted twice.");
   }
   return warnings;
 }
-
-}  // namespace
 
 profile::Profile count_with_callgrind(const sys::Command& command, const CountOptions& options) {
   if (!options.probes.empty()) {
@@ -141,12 +143,29 @@ profile::Profile count_with_callgrind(const sys::Command& command, const CountOp
   profile.events[instructions].name = profile::events::kInstructions;
   profile.metadata.clear();
   run.describe_in(profile);
-  profile.metadata[profile::metadata::kEngine] = "callgrind";
+  profile.metadata[profile::metadata::kEngine] = callgrind_engine().name();
   profile.metadata[profile::metadata::kEngineVersion] = version_of(run.valgrind());
-  for (std::string& warning : callgrind_warnings(options, run.processes().size())) {
-    profile.warnings.push_back(std::move(warning));
-  }
+  profile.warnings.add_all(callgrind_warnings(options, run.processes().size()));
   return profile;
+}
+
+class Callgrind : public Engine {
+ public:
+  std::string_view name() const override { return "callgrind"; }
+  std::string identity() const override { return fmt::format("{} {}", name(), version_of(find_valgrind())); }
+  Capabilities capabilities() const override { return {.caches = true}; }
+  bool is_installed() const override { return true; }
+  const Engine& cache_simulator() const override { return *this; }
+  profile::Profile count(const sys::Command& command, const CountOptions& options) const override {
+    return count_with_callgrind(command, options);
+  }
+};
+
+}  // namespace
+
+const Engine& callgrind_engine() {
+  static const Callgrind kEngine;
+  return kEngine;
 }
 
 }  // namespace whyslow::measure

@@ -148,16 +148,19 @@ void CodeCatalog::assign_probe(size_t index, const symbols::CodeFunction& code, 
   found_probes_ |= 1U << index;
   if (!options_.probes[index].labels.empty()) warn_of_changed_arguments(code);
   if (code.is_resolver) {
-    warnings_.push_back(fmt::format(
-        "{} is chosen at load time for this CPU. Its probe counts calls of the chosen code, which other functions "
-        "may share, as memcpy and memmove do.",
-        names::short_name(code.symbol)));
+    warnings_.add(
+        WarningCode::kProbeInexact,
+        fmt::format(
+            "{} is chosen at load time for this CPU. Its probe counts calls of the chosen code, which other functions "
+            "may share, as memcpy and memmove do.",
+            names::short_name(code.symbol)));
   }
 }
 
 void CodeCatalog::warn_of_changed_arguments(const symbols::CodeFunction& code) {
   if (!contains(code.symbol, ".constprop.") && !contains(code.symbol, ".isra.")) return;
-  warnings_.push_back(
+  warnings_.add(
+      WarningCode::kProbeInexact,
       fmt::format("The compiler made {} with other arguments than the source has, so their values may be wrong. "
                   "Mark the function __attribute__((noipa)).",
                   code.symbol));
@@ -172,7 +175,8 @@ void CodeCatalog::check_for_own_rust_allocator(const symbols::ObjectFile& file) 
     });
   };
   if (!has("__rust_alloc") || has("__rdl_alloc") || has("__rg_alloc") || has("_rjem_malloc") || has("mi_free")) return;
-  warnings_.push_back(
+  warnings_.add(
+      WarningCode::kAllocatorUnseen,
       fmt::format("{} has a #[global_allocator] of its own. Where that was inlined and does not call malloc, its "
                   "allocations are not counted. Build with debug information, so that whyslow can tell.",
                   file.path().string()));
@@ -185,7 +189,8 @@ void CodeCatalog::check_for_hidden_allocator(const symbols::ObjectFile& file) {
   const std::string_view bytes = file.elf().bytes_at(constants->header.sh_addr, constants->header.sh_size);
   for (const std::string_view trace : {"<jemalloc>: ", "mimalloc: error", "tcmalloc: large alloc"}) {
     if (::memmem(bytes.data(), bytes.size(), trace.data(), trace.size()) == nullptr) continue;
-    warnings_.push_back(
+    warnings_.add(
+        WarningCode::kAllocatorUnseen,
         fmt::format("{} seems to hold an allocator of its own, but not its symbols, so allocations from it are not "
                     "counted. Do not strip the file.",
                     file.path().string()));

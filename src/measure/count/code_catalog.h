@@ -10,7 +10,8 @@
 #include <tuple>
 #include <vector>
 
-#include "measure/count/count.h"
+#include "base/warning.h"
+#include "measure/count/options.h"
 #include "protocol.h"
 #include "symbols/object_file.h"
 
@@ -51,7 +52,7 @@ class CodeCatalog {
   bool found_declared_allocator(size_t index) const { return found_declared_[index]; }
   // The short name of every function that has a symbol.
   std::vector<std::string> function_names() const;
-  const std::vector<std::string>& warnings() const { return warnings_; }
+  const Warnings& warnings() const { return warnings_; }
 
  private:
   struct Entry {
@@ -79,7 +80,7 @@ class CodeCatalog {
   bool found_allocator_ = false;
   uint32_t found_probes_ = 0;
   std::vector<bool> found_declared_;
-  std::vector<std::string> warnings_;
+  Warnings warnings_;
 };
 
 }  // namespace whyslow::measure

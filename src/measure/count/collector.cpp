@@ -132,10 +132,12 @@ void Collector::add_lines() {
 void Collector::add_allocations() {
   if (!catalog_.found_allocator()) {
     builder_.warn(
+        WarningCode::kAllocatorUnseen,
         "No allocator could be seen, so allocations were not measured. Keep the symbols of a static program, or "
         "declare its allocator in the configuration.");
   } else if (options_.allocators.empty() && allocator_was_inlined(builder_.peek(), labelled_.allocating_stacks())) {
     builder_.warn(
+        WarningCode::kAllocatorUnseen,
         "The program's #[global_allocator] was inlined, so allocations were not measured. Move it to a crate of its "
         "own and build without LTO, or declare a function that it calls in the configuration.");
   } else {
@@ -149,17 +151,20 @@ void Collector::finish() {
   if (options_.allocations) add_allocations();
   for (size_t probe = 0; probe < options_.probes.size(); ++probe) labelled_.write_probe(probe, builder_);
   if (summary_.recursion_flattened && !truncated_) {
-    builder_.warn(fmt::format(
-        "A process had more than {} distinct call stacks, so later recursive calls are folded into the first call of "
-        "the same function. Totals, self costs and call counts are still exact; the inclusive costs of functions that "
-        "take part in mutual recursion are too low.",
-        format_count(static_cast<int64_t>(options_.max_stacks / protocol::kExactShare))));
+    builder_.warn(WarningCode::kStacksFolded,
+                  fmt::format("A process had more than {} distinct call stacks, so later recursive calls are folded "
+                              "into the first call of "
+                              "the same function. Totals, self costs and call counts are still exact; the inclusive "
+                              "costs of functions that "
+                              "take part in mutual recursion are too low.",
+                              format_count(static_cast<int64_t>(options_.max_stacks / protocol::kExactShare))));
   }
   if (truncated_) {
-    builder_.warn(fmt::format(
-        "A process had more than {} distinct call stacks. Later ones keep only their last caller, under [truncated]. "
-        "Totals, self costs and call counts are still exact; inclusive costs are too low.",
-        format_count(static_cast<int64_t>(options_.max_stacks))));
+    builder_.warn(WarningCode::kStacksFolded,
+                  fmt::format("A process had more than {} distinct call stacks. Later ones keep only their last "
+                              "caller, under [truncated]. "
+                              "Totals, self costs and call counts are still exact; inclusive costs are too low.",
+                              format_count(static_cast<int64_t>(options_.max_stacks))));
   }
 }
 

@@ -15,7 +15,7 @@
 namespace whyslow::measure {
 
 // Answers the engine in every measured process, on a thread of its own, and passes their counts on.
-// See engine/protocol.h. The catalog and the collector are that thread's until finish() returns.
+// See engine/protocol/protocol.h. The catalog and the collector are that thread's until finish() returns.
 class EngineServer {
  public:
   // A process that ended without its last report.

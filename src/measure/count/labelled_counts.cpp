@@ -13,14 +13,9 @@ namespace whyslow::measure {
 namespace {
 
 // In the order of protocol::HeapCounts.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kHeapEvents{{
-    {profile::events::kAllocations, "count"},
-    {profile::events::kAllocatedBytes, "bytes"},
-    {profile::events::kPeakBytes, "bytes"},
-    {profile::events::kLeakedBytes, "bytes"},
-    {profile::events::kTemporaryAllocations, "count"},
-    {profile::events::kReallocations, "count"},
-}};
+constexpr std::array kHeapEvents{
+    profile::events::kAllocations, profile::events::kAllocatedBytes,       profile::events::kPeakBytes,
+    profile::events::kLeakedBytes, profile::events::kTemporaryAllocations, profile::events::kReallocations};
 
 std::string syscall_name(int64_t number) {
   static const HashMap<int64_t, const char*> names{
@@ -51,10 +46,11 @@ class Labeller {
       ranged_ = distinct.size() > protocol::kMaxDistinctValues;
     }
     if (!ranged_) return;
-    builder.warn(fmt::format(
-        "The label {} of {} took too many distinct values to keep (the limit is {}), so those from {} up are grouped "
-        "into ranges between powers of two. Totals are still exact.",
-        name, event, format_count(protocol::kMaxDistinctValues), format_count(protocol::kExactBelow)));
+    builder.warn(WarningCode::kLabelsRanged, fmt::format("The label {} of {} took too many distinct values to keep "
+                                                         "(the limit is {}), so those from {} up are grouped "
+                                                         "into ranges between powers of two. Totals are still exact.",
+                                                         name, event, format_count(protocol::kMaxDistinctValues),
+                                                         format_count(protocol::kExactBelow)));
   }
 
   // A range has its end nearest zero as its number.
@@ -107,7 +103,7 @@ void LabelledCounts::write_syscalls(profile::Builder& builder) const {
 void LabelledCounts::write_allocations(profile::Builder& builder) const {
   std::array<profile::EventId, kHeapEvents.size()> events;
   for (size_t at = 0; at < events.size(); ++at)
-    events[at] = builder.event(kHeapEvents[at].first, kHeapEvents[at].second);
+    events[at] = builder.event(kHeapEvents[at], profile::events::find(kHeapEvents[at])->unit);
   const Labeller size("allocations", "size", heap_, 0, ranged_sizes_, builder);
   std::vector<int64_t> costs(builder.peek().events.size());
   for (const auto& [key, counts] : sorted_rows(heap_)) {
@@ -118,7 +114,7 @@ void LabelledCounts::write_allocations(profile::Builder& builder) const {
 
 void LabelledCounts::write_probe(size_t probe, profile::Builder& builder) const {
   const Probe& wanted = options_.probes[probe];
-  const profile::EventId event = builder.event(wanted.function, "calls");
+  const profile::EventId event = builder.event(wanted.function, profile::events::kProbeUnit);
   std::vector<Labeller> labellers;
   labellers.reserve(wanted.labels.size());
   for (size_t at = 0; at < wanted.labels.size(); ++at) {

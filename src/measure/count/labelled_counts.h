@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "measure/count/count.h"
+#include "measure/count/options.h"
 #include "profile/builder.h"
 #include "protocol.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "measure/count/engine.h"
 #include "measure/count/engine_server.h"
-#include "measure/count/engines.h"
 #include "measure/count/function_pattern.h"
 #include "measure/count/valgrind_run.h"
 #include "measure/environment.h"
@@ -122,6 +122,7 @@ void warn_of_inlined_probes(const CountOptions& options, profile::Builder& build
       const profile::FunctionId host = profile.locations[profile.outermost(location.inlined_into)].function;
       if (profile.name(host) == profile.name(location.function)) continue;
       builder.warn(
+          WarningCode::kProbeInexact,
           fmt::format("{} was also inlined, for instance into {}, and the probe does not count those calls. Mark it "
                       "__attribute__((noinline)) or #[inline(never)].",
                       profile.name(location.function), profile.name(host)));
@@ -132,21 +133,21 @@ void warn_of_inlined_probes(const CountOptions& options, profile::Builder& build
 
 void add_warnings(const CountOptions& options, const CodeCatalog& catalog, const protocol::Summary& summary,
                   profile::Builder& builder) {
-  for (const std::string& warning : catalog.warnings()) builder.warn(warning);
+  builder.warn(catalog.warnings());
   warn_of_inlined_probes(options, builder);
   if (summary.imprecise_fault) {
     builder.warn(
+        WarningCode::kCountInexact,
         "The program caught a fault, and up to 60 instructions after the faulting one were counted although they "
         "never ran. Install the handler with SA_SIGINFO for an exact count.");
   }
   if (options.markers && summary.toggled && summary.switched) {
     builder.warn(
+        WarningCode::kOtherScope,
         "The program both toggles collection and starts or stops instrumentation. Only what ran between its toggles "
         "was counted, as with callgrind's --collect-atstart=no.");
   }
 }
-
-}  // namespace
 
 profile::Profile count_with_engine(const sys::Command& command, const CountOptions& options) {
   check_probes(options.probes);
@@ -173,7 +174,7 @@ profile::Profile count_with_engine(const sys::Command& command, const CountOptio
 
   collector.finish();
   add_warnings(options, catalog, collector.summary(), builder);
-  builder.set_metadata(profile::metadata::kEngine, "whyslow");
+  builder.set_metadata(profile::metadata::kEngine, std::string(own_engine().name()));
   builder.set_metadata(profile::metadata::kEngineVersion,
                        fmt::format("{} on Valgrind {}", version(), engine_core_version()));
   builder.set_metadata(profile::metadata::kCounting, profile::metadata::kCurrentCounting);
@@ -182,6 +183,29 @@ profile::Profile count_with_engine(const sys::Command& command, const CountOptio
   profile::Profile profile = std::move(builder).finish();
   run.describe_in(profile);
   return profile;
+}
+
+class OwnEngine : public Engine {
+ public:
+  std::string_view name() const override { return "whyslow"; }
+  std::string identity() const override { return fmt::format("{} on Valgrind {}", name(), engine_core_version()); }
+  std::string_view counting_rules() const override { return profile::metadata::kCurrentCounting; }
+  Capabilities capabilities() const override {
+    return {
+        .stacks = true, .seeding = true, .allocations = true, .probes = true, .harness_timer = true, .footprint = true};
+  }
+  bool is_installed() const override { return find_engine().has_value(); }
+  const Engine& cache_simulator() const override { return callgrind_engine(); }
+  profile::Profile count(const sys::Command& command, const CountOptions& options) const override {
+    return count_with_engine(command, options);
+  }
+};
+
+}  // namespace
+
+const Engine& own_engine() {
+  static const OwnEngine kEngine;
+  return kEngine;
 }
 
 }  // namespace whyslow::measure

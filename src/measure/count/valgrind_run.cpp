@@ -1,6 +1,7 @@
 #include "measure/count/valgrind_run.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -126,9 +127,9 @@ void ValgrindRun::wait_for_background(sys::Process& process) {
     }
     process.signal_all(SIGTERM);
     asked_to_stop = true;
-    warnings_.emplace_back(
-        "The command left idle background processes, which were stopped with SIGTERM and counted up to then. "
-        "Have it stop them and wait for them, for a steady count.");
+    warnings_.add(WarningCode::kBackgroundProcess,
+                  "The command left idle background processes, which were stopped with SIGTERM and counted up to then. "
+                  "Have it stop them and wait for them, for a steady count.");
   }
 }
 
@@ -195,7 +196,7 @@ void ValgrindRun::describe_in(profile::Profile& profile) const {
   if (const std::string cpu = sys::cpu_model(); !cpu.empty()) profile.metadata[key::kCpu] = cpu;
   if (!options_.region.empty()) profile.metadata[key::kRegion] = options_.region;
   if (!options_.root.empty()) profile.metadata[key::kRoot] = real_root(options_.root);
-  profile.warnings.insert(profile.warnings.end(), warnings_.begin(), warnings_.end());
+  profile.warnings.add_all(warnings_);
 
   std::set<std::string> refused;
   for (const pid_t pid : processes()) {
@@ -206,7 +207,8 @@ void ValgrindRun::describe_in(profile::Profile& profile) const {
     }
   }
   if (refused.empty()) return;
-  profile.warnings.push_back(
+  profile.warnings.add(
+      WarningCode::kCountInexact,
       fmt::format("Valgrind refused system calls that it does not know (number {}), so the program may have taken "
                   "another path than it does by itself. A newer Valgrind may know them.",
                   fmt::join(refused, ", ")));

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "measure/count/count.h"
+#include "base/warning.h"
+#include "measure/count/options.h"
 #include "measure/count/valgrind.h"
 #include "measure/run_folder.h"
 #include "sys/process.h"
@@ -51,7 +52,7 @@ class ValgrindRun {
   std::chrono::steady_clock::time_point start_;
   pid_t first_process_ = 0;
   sys::ExitStatus status_;
-  std::vector<std::string> warnings_;
+  Warnings warnings_;
 };
 
 // `place` says where it is, if that is known.

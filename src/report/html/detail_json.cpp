@@ -1,5 +1,6 @@
 #include <array>
 
+#include "base/enum_names.h"
 #include "report/html/page.h"
 #include "report/json/json.h"
 #include "report/phrases/phrases.h"
@@ -87,8 +88,8 @@ class DetailWriter {
     if (function.calls) json["calls"] = pair_json(*function.calls);
     if (place_of(function.holder) >= 0) json["holder"] = place_of(function.holder);
     if (!detail_.paired) return json;
-    json["match"] = diff::name_of(row.match);
-    json["reason"] = row.reason;
+    json["match"] = enum_name(row.match);
+    json["reason"] = diff::describe(row.reasons);
     if (!row.base_name.empty() && row.base_name != row.name) json["base_name"] = row.base_name;
     if (row.touched) json["touched"] = true;
     if (row.base_only) json["base_only"] = true;
@@ -131,7 +132,8 @@ std::string render_json(const Detail& detail) {
             {"scale", diff.sampling ? or_null(diff.sampling->scale) : Json()},
             {"cancelled", or_null(describe_cancelled(diff))},
             {"noise", or_null(describe_noise(diff))},
-            {"warnings", diff.warnings},
+            {"warnings", diff.warnings.texts()},
+            {"warning_codes", diff.warnings.code_names()},
             {"files_left_out", detail.files_left_out},
             {"functions", nullptr},
             {"tree", nullptr},

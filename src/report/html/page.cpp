@@ -32,7 +32,7 @@ std::string pack_detail(const diff::Detail& detail) {
 }
 
 std::string render_html(const results::Results& results, std::span<const std::string> details, PageKind kind) {
-  Json json = to_json(results, false);
+  Json json = to_json(results, Diffs::kLeftOut);
   json["kind"] = kind == PageKind::kFiles ? "files" : "suite";
   std::string packed;
   for (size_t i = 0; i < results.results.size(); ++i) {

@@ -1,5 +1,6 @@
 #include "report/json/diff_json.h"
 
+#include "base/enum_names.h"
 #include "report/diff_report.h"
 
 namespace whyslow::report {
@@ -46,8 +47,13 @@ Json diff_row_json(const diff::Row& row) {
             {"file", or_null(row.file)},
             {"line", or_null(row.line)}};
   add_costs(json, row.cost);
-  json["match"] = diff::name_of(row.match);
-  json["reason"] = or_null(row.reason);
+  json["match"] = enum_name(row.match);
+  json["reason"] = or_null(diff::describe(row.reasons));
+  Json& reasons = json["reasons"] = Json::array();
+  for (const auto& [code, text] : row.reasons) {
+    reasons.push_back({{"code", enum_name(code)}});
+    if (!text.empty()) reasons.back()["text"] = text;
+  }
   json["touched"] = row.touched;
   if (row.base_only) json["base_only"] = true;
   if (row.spread != 0) json["spread"] = row.spread;
@@ -80,7 +86,8 @@ Json to_json(const diff::Diff& diff) {
             {"candidate_total", diff.total.candidate},
             {"delta", diff.total.delta()},
             {"deltas_only", diff.deltas_only},
-            {"warnings", diff.warnings},
+            {"warnings", diff.warnings.texts()},
+            {"warning_codes", diff.warnings.code_names()},
             {"moves", Json::array()}};
   for (const diff::Move& move : diff.moves) {
     json["moves"].push_back({{"function", move.function},

@@ -85,7 +85,8 @@ Json summary_json(const results::Trend& trend) {
 
 std::string render_json(const results::History& history) {
   Json json{{"schema", kSchema},
-            {"warnings", history.warnings},
+            {"warnings", history.warnings.texts()},
+            {"warning_codes", history.warnings.code_names()},
             {"machines", Json::array()},
             {"failures", Json::array()},
             {"series", Json::array()}};
@@ -104,7 +105,8 @@ std::string render_json(const results::Tracking& tracking) {
   Json json{{"schema", kSchema},
             {"database", tracking.database},
             {"machine", machine_json(tracking.machine)},
-            {"warnings", tracking.warnings},
+            {"warnings", tracking.warnings.texts()},
+            {"warning_codes", tracking.warnings.code_names()},
             {"commits", Json::array()}};
   for (const results::Tracking::Entry& entry : tracking.commits) {
     json["commits"]
@@ -136,11 +138,14 @@ std::string render_json(const results::Bisection& bisection) {
             {"measured", bisection.measured},
             {"reused", bisection.reused},
             {"reproduce", or_null(bisection.reproduce)},
-            {"warnings", bisection.warnings},
+
             {"diff", bisection.diff ? to_json(*bisection.diff) : Json()}};
   for (const results::ChangePoint& step : bisection.steps) json["steps"].push_back(to_json(step));
-  if (bisection.spread) json["warnings"].push_back(describe_finding(bisection) + " see `steps`.");
-  for (const std::string& doubt : describe_doubts(bisection)) json["warnings"].push_back(doubt);
+  Warnings warnings = bisection.warnings;
+  if (bisection.spread) warnings.add(WarningCode::kUnconfirmed, describe_finding(bisection) + " see `steps`.");
+  for (const std::string& doubt : describe_doubts(bisection)) warnings.add(WarningCode::kUnconfirmed, doubt);
+  json["warnings"] = warnings.texts();
+  json["warning_codes"] = warnings.code_names();
   return dump(json);
 }
 

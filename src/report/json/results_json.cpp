@@ -1,5 +1,6 @@
 #include "report/json/results_json.h"
 
+#include "base/enum_names.h"
 #include "report/json/diff_json.h"
 #include "report/phrases/findings.h"
 #include "report/phrases/results_phrases.h"
@@ -33,7 +34,7 @@ Json throughput_json(const results::Result& result) {
           {"candidate", rate->candidate}};
 }
 
-Json result_json(const results::Result& result, bool with_diff) {
+Json result_json(const results::Result& result, Diffs diffs) {
   const auto& limit = result.limit;
   Json json{{"benchmark", result.benchmark},
             {"role", or_null(result.role)},
@@ -56,7 +57,7 @@ Json result_json(const results::Result& result, bool with_diff) {
             {"firefox_profile", or_null(result.firefox_profile)},
             {"throughput", throughput_json(result)},
             {"note", or_null(result.note)},
-            {"diff", with_diff && result.diff ? to_json(*result.diff) : Json()}};
+            {"diff", diffs == Diffs::kIncluded && result.diff ? to_json(*result.diff) : Json()}};
   if (result.timing) json.update(timing_json(result));
   if (const auto& failure = result.failure) {
     json["error"] = {{"code", enum_name(failure->code)},
@@ -99,7 +100,7 @@ Json to_json(const std::vector<results::Judgement>& benchmarks) {
   return list;
 }
 
-Json to_json(const results::Results& results, bool with_diffs) {
+Json to_json(const results::Results& results, Diffs diffs) {
   Json json{{"schema", kSchema},
             {"format", kFolderFormat},
             {"verdict", results::name_of(results.verdict())},
@@ -108,20 +109,21 @@ Json to_json(const results::Results& results, bool with_diffs) {
             {"candidate", source_of_side(results.candidate)},
             {"engine", results.engine},
             {"seconds", results.seconds},
-            {"warnings", results.warnings},
+            {"warnings", results.warnings.texts()},
+            {"warning_codes", results.warnings.code_names()},
             {"shard", nullptr},
             {"trade_off", or_null(describe_trade_off(results))},
             {"benchmarks", to_json(results.benchmarks)},
             {"results", Json::array()}};
   if (const auto& shard = results.shard)
     json["shard"] = {{"index", shard->index}, {"count", shard->count}, {"suite", results.suite}};
-  for (const results::Result& result : results.results) json["results"].push_back(result_json(result, with_diffs));
+  for (const results::Result& result : results.results) json["results"].push_back(result_json(result, diffs));
   for (const auto& [from, to] : results.rules.renames) json["rules"]["renames"].push_back({{"from", from}, {"to", to}});
   for (const auto& [name, globs] : results.rules.groups)
     json["rules"]["groups"].push_back({{"name", name}, {"globs", globs}});
   return json;
 }
 
-std::string render_json(const results::Results& results) { return dump(to_json(results, true)); }
+std::string render_json(const results::Results& results) { return dump(to_json(results, Diffs::kIncluded)); }
 
 }  // namespace whyslow::report

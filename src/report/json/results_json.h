@@ -5,7 +5,8 @@
 
 namespace whyslow::report {
 
-Json to_json(const results::Results& results, bool with_diffs);
+enum class Diffs { kLeftOut, kIncluded };
+Json to_json(const results::Results& results, Diffs diffs);
 
 Json to_json(const std::vector<results::Cause>& causes);
 Json to_json(const std::vector<results::Judgement>& benchmarks);

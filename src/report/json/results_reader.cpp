@@ -4,7 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "base/json_depth.h"
+#include "base/checked_json.h"
+#include "base/enum_names.h"
 #include "report/json/json.h"
 #include "report/results_report.h"
 #include "verdict/causes.h"
@@ -16,84 +17,7 @@ namespace {
 using results::Result;
 using results::Verdict;
 
-// A value in the file, which knows the way to itself for messages. An absent one is null.
-class Saved {
- public:
-  Saved(const nlohmann::json& value, std::string path) : value_(&value), path_(std::move(path)) {}
-
-  explicit operator bool() const { return !value_->is_null(); }
-
-  Saved operator[](const char* key) const {
-    static const nlohmann::json kAbsent;
-    require(value_->is_object(), "an object");
-    return {value_->contains(key) ? value_->at(key) : kAbsent, path_ + "." + key};
-  }
-
-  template <class Read>
-  auto list(Read read) const {
-    require(!*this || value_->is_array(), "a list");
-    std::vector<std::invoke_result_t<Read, const Saved&>> items;
-    for (const auto& item : *value_)
-      items.push_back(std::invoke(read, Saved(item, fmt::format("{}[{}]", path_, items.size()))));
-    return items;
-  }
-
-  template <class Read>
-  auto maybe(Read read) const {
-    return *this ? std::optional(std::invoke(read, *this)) : std::nullopt;
-  }
-
-  std::string text() const {
-    require(!*this || value_->is_string(), "a string");
-    return *this ? value_->get<std::string>() : "";
-  }
-  bool flag() const {
-    require(!*this || value_->is_boolean(), "true or false");
-    return *this && value_->get<bool>();
-  }
-  // Small enough that sums of a few cannot overflow.
-  int64_t count() const {
-    require(value_->is_number_integer() && std::abs(value_->get<double>()) <= 1e18, "a whole number");
-    return value_->get<int64_t>();
-  }
-  uint32_t up_to(uint32_t most) const {
-    require(!*this || (count() >= 0 && count() <= most), fmt::format("from 0 to {}", most));
-    return *this ? static_cast<uint32_t>(count()) : 0;
-  }
-  uint32_t line() const { return up_to(UINT32_MAX); }
-  double real() const {
-    require(value_->is_number() && std::abs(value_->get<double>()) <= 1e30, "a number");
-    return value_->get<double>();
-  }
-
-  template <class Enum>
-  Enum one_of(Enum last) const {
-    for (int value = 0; value <= static_cast<int>(last); ++value) {
-      if (name_of(static_cast<Enum>(value)) == text()) return static_cast<Enum>(value);
-    }
-    throw mistake("one of the known names");
-  }
-
-  template <class Enum>
-  Enum enumerator() const {
-    const auto value = parse_enum<Enum>(text());
-    require(value.has_value(), "one of the known names");
-    return *value;
-  }
-
-  void require(bool holds, std::string_view expected) const {
-    if (!holds) throw mistake(expected);
-  }
-
- private:
-  Error mistake(std::string_view expected) const {
-    return input_error(fmt::format("{} should be {}", path_, expected),
-                       "The file is damaged, or is not whyslow's. Save it again with --out DIR.");
-  }
-
-  const nlohmann::json* value_;
-  std::string path_;
-};
+using Saved = CheckedJson;
 
 diff::CostPair saved_costs(const Saved& saved) { return {saved["base"].count(), saved["candidate"].count()}; }
 
@@ -106,7 +30,7 @@ analysis::TreeLine saved_tree_line(const Saved& saved) {
 }
 
 diff::Explanation saved_explanation(const Saved& saved) {
-  diff::Explanation explanation{.path = saved["path"].list(&Saved::text),
+  diff::Explanation explanation{.path = saved["path"].texts(),
                                 .path_share = saved["path_share"].real(),
                                 .path_estimated = saved["path_estimated"].flag(),
                                 .calls = saved["calls"].maybe(saved_costs)};
@@ -120,6 +44,25 @@ diff::Explanation saved_explanation(const Saved& saved) {
   return explanation;
 }
 
+diff::Reasons saved_reasons(const Saved& row) {
+  using diff::ReasonCode;
+  if (row["reasons"]) {
+    return row["reasons"].list([](const Saved& reason) {
+      return diff::Reason{parse_enum<ReasonCode>(reason["code"].text()).value_or(ReasonCode::kUnclassified),
+                          reason["text"].text()};
+    });
+  }
+  // A file without codes has the words alone: how the row was matched, and then any remarks.
+  const std::string words = row["reason"].text();
+  const size_t end = words.find("; ");
+  if (end == std::string::npos) return {{ReasonCode::kUnclassified, words}};
+  return {{ReasonCode::kUnclassified, words.substr(0, end)}, {ReasonCode::kUnclassifiedRemark, words.substr(end + 2)}};
+}
+
+Warnings saved_warnings(const Saved& saved) {
+  return Warnings::stored(saved["warnings"].texts(), saved["warning_codes"].texts());
+}
+
 diff::Row saved_row(const Saved& saved) {
   return {.name = saved["name"].text(),
           .base_name = saved["base_name"].text(),
@@ -127,8 +70,8 @@ diff::Row saved_row(const Saved& saved) {
           .file = saved["file"].text(),
           .line = saved["line"].line(),
           .cost = saved_costs(saved),
-          .match = saved["match"].one_of(diff::Match::kRemainder),
-          .reason = saved["reason"].text(),
+          .match = saved["match"].enumerator<diff::Match>(),
+          .reasons = saved_reasons(saved),
           .touched = saved["touched"].flag(),
           .base_only = saved["base_only"].flag(),
           .spread = saved["spread"].maybe(&Saved::count).value_or(0),
@@ -172,7 +115,7 @@ diff::Diff saved_diff(const Saved& saved) {
                   .noise = saved["noise"].maybe(saved_noise),
                   .sampling = saved["sampling"].maybe(saved_sampling),
                   .sources = saved["sources"].list(saved_source),
-                  .warnings = saved["warnings"].list(&Saved::text)};
+                  .warnings = saved_warnings(saved)};
   diff.view.group_by(saved["by"].text());
   return diff;
 }
@@ -298,9 +241,7 @@ diff::Rules saved_rules(const Saved& saved) {
     diff::check_rule(read);
     return read;
   };
-  const auto group = [](const Saved& rule) {
-    return diff::GroupRule{rule["name"].text(), rule["globs"].list(&Saved::text)};
-  };
+  const auto group = [](const Saved& rule) { return diff::GroupRule{rule["name"].text(), rule["globs"].texts()}; };
   return {saved["renames"].list(rename), saved["groups"].list(group)};
 }
 
@@ -310,18 +251,26 @@ results::Results saved_results(const Saved& saved) {
                            .engine = saved["engine"].text(),
                            .seconds = saved["seconds"].real(),
                            .results = saved["results"].list(saved_result),
-                           .warnings = saved["warnings"].list(&Saved::text),
+                           .warnings = saved_warnings(saved),
                            .strict = saved["strict"].flag()};
   if (const Saved shard = saved["shard"]) {
     results.shard = {shard["index"].line(), shard["count"].up_to(results::Shard::kMost)};
     shard["index"].require(results.shard->index >= 1 && results.shard->index <= results.shard->count,
                            "from 1 to the count");
-    results.suite = shard["suite"].list(&Saved::text);
+    results.suite = shard["suite"].texts();
   }
   if (const Saved rules = saved["rules"]) results.rules = saved_rules(rules);
   saved["results"].require(results.shard || !results.results.empty(), "not empty");
   results.benchmarks =
       saved["benchmarks"] ? saved["benchmarks"].list(saved_judgement) : verdict::judge(results.results);
+  // Only now, since in a file that does not tell limits apart, a default gated its event like any other.
+  const std::vector<bool> has_origin =
+      saved["results"].list([](const Saved& one) { return static_cast<bool>(one["limit_origin"]); });
+  for (size_t i = 0; i < has_origin.size(); ++i) {
+    auto& limit = results.results[i].limit;
+    if (!has_origin[i] && limit && limit->source == results::kDefaultSource)
+      limit->origin = results::LimitOrigin::kDefault;
+  }
   check_judgements(saved["benchmarks"], results);
   saved["verdict"].require(saved["verdict"].enumerator<Verdict>() == results.verdict(), "the worst of the results'");
   return results;
@@ -330,18 +279,9 @@ results::Results saved_results(const Saved& saved) {
 }  // namespace
 
 results::Results parse_results(std::string_view text, const std::string& file) {
-  if (is_too_deep_json(text)) {
-    throw input_error(fmt::format("{} is nested more than {} deep", file, kDeepestJson),
-                      "The file is damaged, or is not whyslow's. Save it again with --out DIR.");
-  }
-  nlohmann::json json;
-  try {
-    json = nlohmann::json::parse(text);
-  } catch (const nlohmann::json::exception& error) {
-    throw input_error(file + " is not valid JSON", "It may have been cut short. Save it again with --out DIR.",
-                      std::string(error.what()).substr(0, 200));
-  }
-  const Saved saved(json, file + ": $");
+  JsonDocument document;
+  const Saved saved(document.parse(text, file), file,
+                    "The file is damaged, or is not whyslow's. Save it again with --out DIR.");
   if (const int64_t format = saved["format"].count(); format != kFolderFormat) {
     throw input_error(fmt::format("{} has format {}, and this whyslow reads format {}", file, format, kFolderFormat),
                       "Read it with the version of whyslow that saved it.");

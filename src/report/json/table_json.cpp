@@ -19,9 +19,16 @@ Json tree_json(const std::vector<analysis::TreeLine>& tree) {
 }  // namespace
 
 std::string render_json(const analysis::Table& table) {
-  Json json{{"schema", kSchema},          {"events", Json::array()},     {"event", table.event.name},
-            {"total", table.event.total}, {"by", table.view.grouping()}, {"approximate", table.approximate},
-            {"metadata", table.metadata}, {"warnings", table.warnings},  {"notes", table.notes}};
+  Json json{{"schema", kSchema},
+            {"events", Json::array()},
+            {"event", table.event.name},
+            {"total", table.event.total},
+            {"by", table.view.grouping()},
+            {"approximate", table.approximate},
+            {"metadata", table.metadata},
+            {"warnings", table.warnings.texts()},
+            {"warning_codes", table.warnings.code_names()},
+            {"notes", table.notes}};
   for (const analysis::EventTotal& event : table.events) {
     json["events"].push_back({{"name", event.name}, {"unit", event.unit}, {"total", event.total}});
   }

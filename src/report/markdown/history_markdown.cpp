@@ -74,7 +74,7 @@ std::string render_markdown(const results::History& history, const MarkdownOptio
   const size_t most = options.rows_allowed(order.size());
   return largest_that_fits(most, options.most_bytes, [&](size_t count) {
     std::string text =
-        fmt::format("### History: {}\n{}\n", describe_extent(history), warnings_in_markdown(history.warnings));
+        fmt::format("### History: {}\n{}\n", describe_extent(history), warnings_in_markdown(history.warnings.texts()));
     text += md::header({"Benchmark", "Event", "Latest", "History", "Change", "Limit"}, "llrlrl");
     std::string movements;
     for (const Trend* trend : std::span(order).first(count)) {
@@ -100,7 +100,7 @@ std::string render_markdown(const results::Tracking& tracking, const MarkdownOpt
     rows.push_back(md::row({commit_in_markdown(*commit, options), md::text("skipped: " + failure.cause)}));
   return largest_that_fits(rows.size(), options.most_bytes, [&](size_t count) {
     return fmt::format("### Tracked on machine {}\n{}\n{}{}{}", md::code(tracking.machine.id()),
-                       warnings_in_markdown(tracking.warnings), md::header({"Commit", "Outcome"}, "ll"),
+                       warnings_in_markdown(tracking.warnings.texts()), md::header({"Commit", "Outcome"}, "ll"),
                        join(std::span(rows).last(count), ""),
                        left_out_in_markdown(rows.size() - count, "earlier commit"));
   });
@@ -115,7 +115,7 @@ std::string render_markdown(const results::Bisection& bisection, const MarkdownO
                                  md::code(abbreviated(*bisection.bad.commit)), md::text(describe_finding(bisection)));
   for (const results::ChangePoint& step : bisection.steps)
     text += "- " + step_in_markdown(step, metric.unit, options) + "\n";
-  text += warnings_in_markdown(describe_doubts(bisection)) + warnings_in_markdown(bisection.warnings);
+  text += warnings_in_markdown(describe_doubts(bisection)) + warnings_in_markdown(bisection.warnings.texts());
   if (bisection.diff) {
     Text causes({});
     write_causes(causes, *bisection.diff, options.most_rows.value_or(kCauses));

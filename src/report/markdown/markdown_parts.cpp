@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/checked.h"
 #include "base/encodings.h"
@@ -107,11 +108,11 @@ std::string markdown_source(const diff::AnnotatedFile& file, uint32_t line) {
   return md::block(lines, "diff", line == 0 ? 8000 : 1500);
 }
 
-std::string markdown_warnings(const std::vector<std::string>& warnings, size_t most) {
+std::string markdown_warnings(const Warnings& warnings, size_t most) {
   if (warnings.empty()) return "";
   const size_t shown = std::min(most, warnings.size());
   std::string text = "\n#### ⚠️ Warnings\n\n";
-  for (size_t i = 0; i < shown; ++i) text += "- " + md::text(warnings[i]) + "\n";
+  for (const Warning& warning : warnings | std::views::take(shown)) text += "- " + md::text(warning.text) + "\n";
   return text + left_out(warnings.size() - shown, "warning");
 }
 
@@ -128,11 +129,11 @@ size_t rows_wanted(const MarkdownOptions& options, size_t rows) {
   return text.shown(rows);
 }
 
-std::string markdown_tree(const std::vector<analysis::TreeLine>& tree, size_t most, bool is_diff) {
+std::string markdown_tree(const std::vector<analysis::TreeLine>& tree, size_t most, TreeOf kind) {
   constexpr size_t kLongestLine = 2000;
   const auto shown = std::span(tree).first(std::min(most, tree.size()));
   const auto cost = [&](const analysis::TreeLine& line) {
-    return is_diff ? format_delta(line.inclusive.delta()) : format_count(line.inclusive.candidate);
+    return kind == TreeOf::kDiff ? format_delta(line.inclusive.delta()) : format_count(line.inclusive.candidate);
   };
   size_t width = 0;
   for (const analysis::TreeLine& line : shown) width = std::max(width, cost(line).size());

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/warning.h"
 #include "diff/diff.h"
 #include "report/markdown/markdown.h"
 #include "report/phrases/findings.h"
@@ -41,12 +42,13 @@ std::string markdown_delta(const diff::Diff& diff, const diff::Row& row);
 std::string markdown_causes(const diff::Diff& diff, size_t most, const MarkdownWording& wording);
 // The lines around `line` with what each cost, as a diff. All of the file's lines if `line` is 0.
 std::string markdown_source(const diff::AnnotatedFile& file, uint32_t line);
-std::string markdown_warnings(const std::vector<std::string>& warnings, size_t most);
+std::string markdown_warnings(const Warnings& warnings, size_t most);
 // "12 more benchmarks left out." as a paragraph. Empty for none.
 std::string left_out(size_t count, std::string_view singular, std::string_view plural = {});
 // How many of `rows` the user's --top, or else the default, lets a report show.
 size_t rows_wanted(const MarkdownOptions& options, size_t rows);
+enum class TreeOf { kProfile, kDiff };
 // Rows of a call tree as a block, which alone keeps their indentation.
-std::string markdown_tree(const std::vector<analysis::TreeLine>& tree, size_t most, bool is_diff);
+std::string markdown_tree(const std::vector<analysis::TreeLine>& tree, size_t most, TreeOf kind);
 
 }  // namespace whyslow::report

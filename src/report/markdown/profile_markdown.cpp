@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/checked.h"
+#include "base/enum_names.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "profile/metadata.h"
@@ -67,7 +68,7 @@ std::string diff_rows(const diff::Diff& diff, size_t shown) {
   int64_t rest = diff.total.delta();
   for (const diff::Row& row : std::span(diff.rows).first(shown)) {
     rest = checked_sub(rest, row.cost.delta());
-    std::string match(row.match == diff::Match::kSame ? "" : diff::name_of(row.match));
+    std::string match(row.match == diff::Match::kSame ? "" : enum_name(row.match));
     if (!row.base_name.empty() && row.base_name != row.name) match += ", was " + wording.name(row.base_name);
     text += md::row(cells({markdown_delta(diff, row), format_count(row.cost.base), format_count(row.cost.candidate),
                            subject_cell(diff.view, row.name), wording.location_of(row), match}));
@@ -79,13 +80,13 @@ std::string diff_rows(const diff::Diff& diff, size_t shown) {
 // The tree of the whole and those of the rows share `most` lines.
 template <class Report>
 std::string trees_of(const Report& report, size_t rows, size_t most) {
-  constexpr bool kIsDiff = std::is_same_v<Report, diff::Diff>;
-  std::string text = markdown_tree(report.tree, most, kIsDiff);
+  constexpr TreeOf kKind = std::is_same_v<Report, diff::Diff> ? TreeOf::kDiff : TreeOf::kProfile;
+  std::string text = markdown_tree(report.tree, most, kKind);
   size_t omitted = 0;
   for (const auto& row : std::span(report.rows).first(rows)) {
     if (row.tree.empty()) continue;
     omitted += most == 0 ? 1 : 0;
-    if (most > 0) text += "\n" + md::code(row.name) + ":\n" + markdown_tree(row.tree, most, kIsDiff);
+    if (most > 0) text += "\n" + md::code(row.name) + ":\n" + markdown_tree(row.tree, most, kKind);
     most -= std::min(most, row.tree.size());
   }
   return text + left_out(omitted, "tree");

@@ -22,7 +22,9 @@ std::string limit_cell(const Result& result) {
   if (absolute > limit.relative * static_cast<double>(*result.base) && *result.base != 0)
     cell +=
         " and " + (result.timing ? describe_quantity(absolute, absolute, result.unit) : format_count(limit.absolute));
-  return limit.source.empty() || limit.source == "default" ? cell : cell + " (" + md::text(limit.source) + ")";
+  return limit.source.empty() || limit.origin == results::LimitOrigin::kDefault
+             ? cell
+             : cell + " (" + md::text(limit.source) + ")";
 }
 
 std::string change_cell(const Result& result, bool outweighed) {

@@ -82,7 +82,7 @@ class Comment {
     const bool changed = results::is_change(judgement.verdict);
     if (changed && (is_basis || results::is_change(result.verdict))) return;
     // What only explains the time is no "unchanged result" where it moved.
-    if (result.supporting && !is_basis && (result.event != results::kTime || !result.base)) return;
+    if (result.supporting && !is_basis && (result.event != profile::events::kTime || !result.base)) return;
     const bool is_open =
         judgement.verdict == Verdict::kInconclusive && (is_basis || result.verdict == Verdict::kInconclusive);
     if (is_basis && (is_open || judgement.disagrees)) notes_[&result] = md::text(judgement.summary);
@@ -100,7 +100,8 @@ class Comment {
   std::string opening() const {
     const bool accepted = !options_.accepted.empty();
     std::string text =
-        fmt::format("### {} {}\n", emblem_of(results_.verdict(), accepted), headline(results_, accepted));
+        fmt::format("### {} {}\n", emblem_of(results_.verdict(), accepted),
+                    headline(results_, accepted ? results::Acceptance::kAccepted : results::Acceptance::kNone));
     if (!options_.notice.empty()) text += "\n" + options_.notice + "\n";
     if (const std::string trade = describe_trade_off(results_); !trade.empty()) text += "\n" + md::text(trade) + "\n";
     if (accepted && results_.verdict() == Verdict::kRegressed) text += "\n" + options_.accepted + "\n";
@@ -194,7 +195,7 @@ class Comment {
     std::string text;
     if (result.diff) {
       const diff::Diff& diff = *result.diff;
-      const std::string what = diff.event == results::kTime ? "a run, by samples"
+      const std::string what = diff.event == profile::events::kTime ? "a run, by samples"
                                : diff.sampling && diff.unit == "nanoseconds"
                                    ? "ns of CPU time a run, by samples"
                                    : md::text(replace_all(event_title(diff.event, diff.unit), "_", " "));

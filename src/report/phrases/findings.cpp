@@ -10,6 +10,7 @@
 #include <map>
 #include <set>
 
+#include "base/enum_names.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "verdict/causes.h"
@@ -108,7 +109,7 @@ std::string describe_result_change(const Result& result) {
   return result.base && result.candidate && !result.timing ? "from 0" : "";
 }
 
-std::string headline(const results::Results& results, bool accepted) {
+std::string headline(const results::Results& results, results::Acceptance acceptance) {
   std::set<std::string> all;
   std::map<Verdict, std::set<std::string>> titles;
   for (const Judgement& one : results.benchmarks) {
@@ -125,7 +126,8 @@ std::string headline(const results::Results& results, bool accepted) {
   if (verdict == Verdict::kFailed) {
     line = "Failed: " + part(verdict) + " could not be measured";
   } else if (verdict == Verdict::kRegressed) {
-    line = (accepted ? "Regressed, and accepted: " : "Regressed: ") + part(verdict) + extreme_of(results, verdict);
+    line = (acceptance == results::Acceptance::kAccepted ? "Regressed, and accepted: " : "Regressed: ") +
+           part(verdict) + extreme_of(results, verdict);
   } else if (verdict == Verdict::kInconclusive) {
     line = "Inconclusive: " + part(verdict) + " too noisy to judge";
   } else if (verdict == Verdict::kImproved) {

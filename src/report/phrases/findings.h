@@ -34,7 +34,7 @@ struct Finding {
 std::vector<Finding> findings_in(const results::Results& results);
 
 // "Regressed: 2 of 12 benchmarks, up to +2.26% instructions", in words that are all whyslow's own.
-std::string headline(const results::Results& results, bool accepted);
+std::string headline(const results::Results& results, results::Acceptance acceptance);
 // A sentence if some benchmarks got slower while others got faster, and otherwise nothing.
 std::string describe_trade_off(const results::Results& results);
 

@@ -118,10 +118,12 @@ std::vector<std::string> describe_row(const diff::Diff& diff, const diff::Row& r
     lines.push_back(join(parts, "; "));
   }
   if (row.base_name != row.name && !row.base_name.empty()) {
-    lines.push_back(fmt::format("was {} ({})", wording.name(row.base_name), wording.words(row.reason)));
-  } else if (row.match == Match::kInlined || contains(row.reason, "; ")) {
-    lines.push_back(row.match == Match::kInlined ? "net of a move: " + wording.words(row.reason)
-                                                 : wording.words(row.reason.substr(row.reason.find("; ") + 2)));
+    lines.push_back(
+        fmt::format("was {} ({})", wording.name(row.base_name), wording.words(diff::describe(row.reasons))));
+  } else if (row.match == Match::kInlined) {
+    lines.push_back("net of a move: " + wording.words(diff::describe(row.reasons)));
+  } else {
+    lines.push_back(wording.words(diff::describe(diff::remarks_among(row.reasons))));
   }
   std::erase(lines, "");
   return lines;

@@ -32,7 +32,7 @@ std::string scaled(double value, double scale_of, double step, const std::array<
 }
 
 std::string timed_value(const Result& result, double value) {
-  if (result.event == results::kPageFaults) return format_count(std::llround(value));
+  if (result.event == profile::events::kPageFaults) return format_count(std::llround(value));
   return describe_quantity(value, static_cast<double>(std::max(result.base.value_or(0), *result.candidate)),
                            result.unit);
 }
@@ -99,11 +99,11 @@ std::string describe_remarks(const Result& result) {
 
 bool is_worth_showing(const Result& result) {
   if (!result.base || !result.candidate) return false;
-  if (result.event == results::kTime) return true;
+  if (result.event == profile::events::kTime) return true;
   if (result.supporting && !results::is_change(result.verdict)) {
     // Of what is only there to explain the time: a change that could do so.
-    const bool is_count = result.event == results::kPageFaults || result.event == profile::events::kSyscalls;
-    const int64_t least = result.event == results::kWaiting ? 1'000'000 : is_count ? 100 : INT64_MAX;
+    const bool is_count = result.event == profile::events::kPageFaults || result.event == profile::events::kSyscalls;
+    const int64_t least = result.event == profile::events::kWaiting ? 1'000'000 : is_count ? 100 : INT64_MAX;
     return std::abs(*result.candidate - *result.base) > std::max(least, std::min(*result.base, *result.candidate) / 4);
   }
   // Samples always differ a little, so a timed event has changed only if its verdict says so.
@@ -119,7 +119,7 @@ std::string describe_timed_change(const Result& result) {
 std::optional<Throughput> throughput_of(const Result& result) {
   if (!result.work || !result.candidate) return std::nullopt;
   const auto amount = static_cast<double>(result.work->amount);
-  if (result.event == results::kTime && result.timing) {
+  if (result.event == profile::events::kTime && result.timing) {
     const auto rate = [&](double nanoseconds) { return amount * 1e9 / std::max(nanoseconds, 1e-3); };
     return Throughput{result.work->unit + "/s",
                       result.base ? std::optional(rate(result.timing->typical_base())) : std::nullopt,

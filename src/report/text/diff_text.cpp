@@ -166,7 +166,8 @@ void write_causes(Text& text, const Diff& diff, size_t most_rows) {
   if (most_rows != 0) return;
   for (const diff::Row& row : diff.rows) {
     if (row.cost.delta() != 0 || row.base_name == row.name) continue;
-    text.line(fmt::format("    {} -> {} ({})", fitted_name(row.base_name), fitted_name(row.name), row.reason),
+    text.line(fmt::format("    {} -> {} ({})", fitted_name(row.base_name), fitted_name(row.name),
+                          diff::describe(row.reasons)),
               Tone::kFaint);
   }
 }

@@ -119,7 +119,9 @@ void write_event_table(Text& text, const std::vector<const Result*>& rows, bool 
           mark.tone},
          {describe_interval(*result)},
          {limited(result) ? format_percent(result->limit->relative) : "", Tone::kFaint},
-         {limited(result) && result->limit->source != "default" ? "(" + result->limit->source + ")" : "", Tone::kFaint},
+         {limited(result) && result->limit->origin != results::LimitOrigin::kDefault ? "(" + result->limit->source + ")"
+                                                                                     : "",
+          Tone::kFaint},
          {describe_throughput(*result), Tone::kFaint},
          {describe_remarks(*result), mark.tone}});
   }
@@ -139,7 +141,7 @@ void write_tables(Text& text, const Results& results) {
     if (!rows.contains(result.event)) events.push_back(result.event);
     std::vector<const Result*>& table = rows[result.event];
     if (listed.insert(result.title()).second || !results.base || is_worth_showing(result) ||
-        result.event == results::kTime)
+        result.event == profile::events::kTime)
       table.push_back(&result);
     if (result.base && result.limit && (!result.supporting || result.base == result.candidate))
       compared.insert(result.event);
@@ -175,7 +177,7 @@ void write_explanation(Text& text, const Result& result, size_t most_rows, bool 
   if (result.timing) {
     text.line(describe_timed_change(result), mark_of(result.verdict).tone);
     if (!result.diff) return;
-    if (result.diff->event != results::kTime) text.line("  By samples, in ns of CPU time a run:", Tone::kFaint);
+    if (result.diff->event != profile::events::kTime) text.line("  By samples, in ns of CPU time a run:", Tone::kFaint);
     write_causes(text, *result.diff, most_rows);
     if (with_sources) write_sources(text, *result.diff, most_rows);
     return;

@@ -1,39 +1,29 @@
 #include "run/harness/cargo.h"
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.h"
 #include "base/text.h"
 
 namespace whyslow::run {
 namespace {
 
-using CargoJson = nlohmann::json;
-
-// Null where there is no such member.
-const CargoJson& member_of(const CargoJson& object, const char* key) {
-  static const CargoJson kNothing;
-  return object.contains(key) ? object.at(key) : kNothing;
-}
-
-std::string text_of(const CargoJson& value) { return value.is_string() ? value.get<std::string>() : ""; }
-
-CargoTarget cargo_target(const CargoJson& target, const CargoJson& owner) {
-  const CargoJson& kinds = member_of(target, "kind");
-  return {.name = text_of(member_of(target, "name")),
-          .kind = kinds.empty() ? "" : text_of(kinds.front()),
-          .package = sys::Path(text_of(member_of(owner, "manifest_path"))).parent_path(),
-          .executable = text_of(member_of(owner, "executable")),
-          .package_name = text_of(member_of(owner, "name")),
-          .needs_features = !member_of(target, "required-features").empty()};
+CargoTarget cargo_target(JsonValue target, JsonValue owner) {
+  const std::vector<JsonValue> kinds = target["kind"].elements();
+  return {.name = target["name"].string(),
+          .kind = kinds.empty() ? "" : kinds.front().string(),
+          .package = sys::Path(owner["manifest_path"].text()).parent_path(),
+          .executable = owner["executable"].text(),
+          .package_name = owner["name"].string(),
+          .needs_features = !target["required-features"].elements().empty()};
 }
 
 }  // namespace
 
 std::vector<CargoTarget> built_executables(std::string_view messages) {
   std::vector<CargoTarget> targets;
+  JsonDocument document;
   for (const std::string_view line : split_lines(messages)) {
-    const CargoJson message = CargoJson::parse(line, nullptr, false);
-    CargoTarget target = cargo_target(member_of(message, "target"), message);
+    const JsonValue message = document.try_parse(line);
+    CargoTarget target = cargo_target(message["target"], message);
     if (!target.executable.empty()) targets.push_back(std::move(target));
   }
   return targets;
@@ -41,22 +31,22 @@ std::vector<CargoTarget> built_executables(std::string_view messages) {
 
 std::vector<CargoTarget> declared_targets(std::string_view metadata) {
   std::vector<CargoTarget> targets;
-  const CargoJson workspace = CargoJson::parse(metadata, nullptr, false);
-  for (const CargoJson& package : member_of(workspace, "packages")) {
+  JsonDocument document;
+  for (const JsonValue package : document.try_parse(metadata)["packages"].elements()) {
     bool uses_criterion = false;
-    for (const CargoJson& crate : member_of(package, "dependencies"))
-      uses_criterion |= text_of(member_of(crate, "name")) == "criterion";
-    for (const CargoJson& target : member_of(package, "targets"))
-      targets.emplace_back(cargo_target(target, package)).uses_criterion = uses_criterion;
+    package["dependencies"].for_each([&](JsonValue crate) { uses_criterion |= crate["name"].text() == "criterion"; });
+    package["targets"].for_each(
+        [&](JsonValue target) { targets.emplace_back(cargo_target(target, package)).uses_criterion = uses_criterion; });
   }
   return targets;
 }
 
 std::optional<double> criterion_mean(std::string_view sample) {
-  const CargoJson json = CargoJson::parse(sample, nullptr, false);
+  JsonDocument document;
+  const JsonValue json = document.try_parse(sample);
   const auto sum = [&](const char* key) {
     double total = 0;
-    for (const CargoJson& value : member_of(json, key)) total += value.is_number() ? value.get<double>() : 0;
+    json[key].for_each([&](JsonValue value) { total += value.number().value_or(0); });
     return total;
   };
   return sum("iters") > 0 ? std::optional(sum("times") / sum("iters")) : std::nullopt;

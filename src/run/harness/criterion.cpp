@@ -7,6 +7,7 @@
 #include "config/placeholders.h"
 #include "run/harness/cargo.h"
 #include "run/harness/harness.h"
+#include "run/process_runner.h"
 
 namespace whyslow::run {
 namespace {
@@ -22,12 +23,12 @@ std::string criterion_filter(const std::string& id) {
   return pattern.substr(0, pattern.size() - 1);
 }
 
-std::vector<Case> cases_of_program(checkout::ShellStep step, const std::string& run, const std::string& cwd,
-                                   const std::string& filter) {
+std::vector<Case> cases_of_program(const ProcessRunner& processes, checkout::ShellStep step, const std::string& run,
+                                   const std::string& cwd, const std::string& filter) {
   step.command = std::string(trim(run)) + " --bench --list" + filter;
   step.env.try_emplace(kCriterionHome, "target/criterion");
   if (!cwd.empty()) step.cwd = step.env["CARGO_MANIFEST_DIR"] = cwd;
-  const std::string listing = checkout::output_of_step(step);
+  const std::string listing = processes.output_of_step(step);
   std::vector<Case> found;
   for (const std::string_view line : split_lines(listing)) {
     std::string id;
@@ -44,9 +45,9 @@ void set_criterion_variables(config::Role& role, const std::string& home) {
 
 class Criterion : public Harness {
  public:
-  std::vector<Case> cases(checkout::ShellStep step) const override {
+  std::vector<Case> cases(checkout::ShellStep step, const ProcessRunner& processes) const override {
     if (!RE2::PartialMatch(step.command, R"(\bcargo\s(.*\s)?bench\b)"))
-      return cases_of_program(step, step.command, "", "");
+      return cases_of_program(processes, step, step.command, "", "");
     checkout::ShellStep build = step;
     build.what = "build";
     build.key = "run";
@@ -62,7 +63,7 @@ class Criterion : public Harness {
     // A folder from Cargo's configuration might be the other side's too, and both would then run one program.
     build.env["CARGO_TARGET_DIR"] = step.cwd / "target";
     build.timeout.reset();
-    std::vector<CargoTarget> programs = built_executables(checkout::output_of_step(build));
+    std::vector<CargoTarget> programs = built_executables(processes.output_of_step(build));
     std::ranges::sort(programs, {}, [](const CargoTarget& target) { return std::tie(target.package, target.name); });
 
     std::vector<Case> found;
@@ -72,8 +73,8 @@ class Criterion : public Harness {
       // Another harness might take --list for a filter, and run.
       if (program.kind != "bench" || !contains(sys::read_file(program.executable), kCriterionHome)) continue;
       const bool is_unique = std::ranges::count(programs, program.name, &CargoTarget::name) == 1;
-      for (Case& one :
-           cases_of_program(step, config::quoted_word(program.executable.string()), program.package, filter)) {
+      for (Case& one : cases_of_program(processes, step, config::quoted_word(program.executable.string()),
+                                        program.package, filter)) {
         ++uses[one.id];
         found.push_back(std::move(one));
         const sys::Path package = program.package.lexically_relative(step.cwd);
@@ -114,7 +115,7 @@ class Criterion : public Harness {
   std::map<std::string_view, double> times(const sys::Path& log, const sys::Path& scratch) const override {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(scratch)) {
       if (!entry.path().string().ends_with("/new/sample.json")) continue;
-      if (const auto mean = criterion_mean(sys::read_file(entry.path()))) return {{results::kTime, *mean}};
+      if (const auto mean = criterion_mean(sys::read_file(entry.path()))) return {{profile::events::kTime, *mean}};
     }
     throw measurement_error("Criterion saved no sample", "Do not set its output directory in the code.",
                             sys::tail_of_file(log));

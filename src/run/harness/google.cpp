@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "run/harness/harness.h"
+#include "run/process_runner.h"
 
 namespace whyslow::run {
 namespace {
@@ -25,9 +26,9 @@ std::string filter_flag(const std::string& id) {
 
 class GoogleBenchmark : public Harness {
  public:
-  std::vector<Case> cases(checkout::ShellStep step) const override {
+  std::vector<Case> cases(checkout::ShellStep step, const ProcessRunner& processes) const override {
     step.command = std::string(trim(step.command)) + " --benchmark_list_tests=true";
-    const std::string listing = checkout::output_of_step(step);
+    const std::string listing = processes.output_of_step(step);
     std::vector<Case> found;
     for (const std::string_view line : split_lines(listing)) {
       if (!line.empty()) found.push_back({std::string(line), std::string(line)});
@@ -59,7 +60,7 @@ class GoogleBenchmark : public Harness {
     const double scale = unit == "s" ? 1e9 : unit == "ms" ? 1e6 : unit == "us" ? 1e3 : 1;
     const auto real = parse_number<double>(reported(text, "real_time"));
     const auto cpu = parse_number<double>(reported(text, "cpu_time"));
-    if (real && cpu) return {{results::kTime, *real * scale}, {results::kCpuTime, *cpu * scale}};
+    if (real && cpu) return {{profile::events::kTime, *real * scale}, {profile::events::kCpuTime, *cpu * scale}};
     throw measurement_error("Google Benchmark reported no time", "Let the program print the library's own report.",
                             sys::tail_of_file(log));
   }

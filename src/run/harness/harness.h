@@ -6,6 +6,8 @@
 
 namespace whyslow::run {
 
+class ProcessRunner;
+
 // One benchmark that a built tree offers.
 struct Case {
   std::string name;
@@ -20,7 +22,7 @@ class Harness {
   virtual ~Harness() = default;
 
   // `step` holds the benchmark's own `run`, with its folder and variables.
-  virtual std::vector<Case> cases(checkout::ShellStep step) const = 0;
+  virtual std::vector<Case> cases(checkout::ShellStep step, const ProcessRunner& processes) const = 0;
 
   // For a run that does a fixed amount of the case's work.
   virtual void prepare_count(config::Role& role, const std::string& id) const = 0;

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+// The engine's command line, which whyslow writes and every child process inherits.
+#pragma once
+
+#include <array>
+
+#include "core/host.h"
+#include "protocol.h"
+
+namespace engine {
+
+namespace protocol = whyslow::protocol;
+
+struct ProbeLabel {
+  uint8_t argument = 0;  // 0 if the label is unused
+  uint8_t bits = 0;
+  bool is_signed = false;
+};
+
+struct Options {
+  const char* socket = nullptr;
+  int inherited_channel = -1;  // the connection of the image that this one replaced
+  bool region = false;
+  bool markers = false;
+  bool markers_on = false;  // an earlier image started counting
+  bool watches_inputs = false;
+  bool simulates_misses = false;
+  bool seeded = false;
+  uint64_t seed = 0;
+  uint64_t max_nodes = 0;
+  int64_t supervisor = 0;  // the pid of the first process's parent
+  const char* tree = nullptr;
+  const char* tree_alias = nullptr;
+  std::array<std::array<ProbeLabel, protocol::kMaxProbeLabels>, protocol::kMaxProbes> probes{};
+};
+
+inline constinit Options options;
+
+}  // namespace engine

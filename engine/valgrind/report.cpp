@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "valgrind/report.h"
+
+#include "core/channel.h"
+#include "core/flow.h"
+#include "core/tallies.h"
+#include "valgrind/faults.h"
+#include "valgrind/machine_code.h"
+#include "valgrind/misses.h"
+#include "valgrind/threads.h"
+
+namespace engine {
+namespace {
+
+void reset_totals() {
+  reset_tree();
+  reset_counters();
+  reset_tallies();
+  reset_misses();
+}
+
+}  // namespace
+
+void send_report(HeapReport kind) {
+  expect_placeholders(0);
+  settle();
+  protocol::Summary summary{};
+  summary.threads = threads_started();
+  summary.toggled = counting_was_toggled();
+  summary.switched = counting_was_switched();
+  summary.region_entered = region_was_entered();
+  summary.recursion_flattened = recursion_was_flattened();
+  summary.imprecise_fault = had_imprecise_fault();
+  want_tallied_nodes();
+  want_heap_nodes();
+  report_tree();
+  report_counters();
+  report_tallies(summary);
+  report_misses();
+  report_heap(kind, summary);
+  channel::send(protocol::Message::kReported, &summary, sizeof summary);
+  if (kind != HeapReport::kInterim) return;
+  reset_totals();
+  reset_heap_totals();
+}
+
+void discard_counts() {
+  settle();
+  reset_totals();
+  reset_heap();
+}
+
+}  // namespace engine

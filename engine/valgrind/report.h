@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Sends this process's counts to whyslow. What has been sent is forgotten, so reports add up.
+#pragma once
+
+#include "core/heap.h"
+
+namespace engine {
+
+void send_report(HeapReport kind);
+void discard_counts();
+
+}  // namespace engine

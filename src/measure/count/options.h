@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/count/probe.h"
+#include "measure/environment.h"
+#include "measure/footprint.h"
+#include "profile/profile.h"
+#include "sys/command.h"
+#include "sys/job.h"
+
+namespace whyslow::measure {
+
+// The functions with which a benchmark harness works its timer, as globs. Any may be empty.
+struct HarnessTimer {
+  std::string begins;  // The timed loop. Only the first one is counted.
+  std::string resumes;
+  std::string pauses;
+  std::string ends;
+};
+
+inline constexpr size_t kMostStacks = 50'000'000;
+
+struct CountOptions {
+  std::string region;  // A glob of short function names or symbols; empty counts everything.
+  bool markers = false;
+  std::optional<HarnessTimer> timer;  // Stands in for markers, which must be on.
+  std::optional<uint64_t> seed = 1;   // Unset: real randomness.
+  bool allocations = false;
+  bool simulate_caches = false;               // Adds callgrind's nine cache events.
+  std::vector<DeclaredAllocator> allocators;  // See parse_allocator().
+  std::vector<Probe> probes;                  // See parse_probe().
+  size_t max_stacks = 2'000'000;              // In one process, up to kMostStacks. Later ones lose their callers.
+  EnvironmentOptions environment;
+  // The tree that the program was built in, which it sees under a name of fixed length. May be empty.
+  sys::Path root;
+  std::optional<sys::Seconds> timeout;
+  // The file that the command's output goes to, if any, for quoting in errors.
+  sys::Path log;
+  sys::WaitHook attend;  // If set, it does the waiting for the command, and keeps the time-out.
+  // If set, an engine that can tell what the run consisted of puts that here.
+  std::optional<Footprint>* footprint = nullptr;
+  bool simulate_misses = false;  // For the footprint. It makes the run several times slower.
+};
+
+}  // namespace whyslow::measure

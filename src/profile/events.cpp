@@ -1,0 +1,72 @@
+#include "profile/events.h"
+
+#include <algorithm>
+#include <array>
+
+namespace whyslow::profile::events {
+namespace {
+
+using enum Source;
+using enum Bearing;
+
+constexpr std::optional<DefaultLimit> kNoLimit;
+constexpr DefaultLimit kMemoryLimit{0.05, int64_t{1} << 20};
+
+constexpr auto kEvents = std::to_array<Facts>({
+    {kInstructions, "count", "instructions", kCounted, kSpeed, DefaultLimit{0.002}, 0,
+     "Instructions that ran outside the kernel"},
+    {kSyscalls, "count", "system calls", kCounted, kSpeed, kNoLimit, 1000, "System calls"},
+    {kAllocations, "count", "allocations", kAllocator, kSpeed, DefaultLimit{0.001, 2}, 100,
+     "Blocks that were allocated or resized"},
+    // One more buffer is no news.
+    {kAllocatedBytes, "bytes", "allocated bytes", kAllocator, kSpeed, DefaultLimit{0.001, int64_t{64} << 10}, 1.0 / 16,
+     "The sizes of those blocks together"},
+    {kPeakBytes, "bytes", "peak bytes", kAllocator, kMemory, kMemoryLimit, 0,
+     "The most that was allocated at one time"},
+    {kLeakedBytes, "bytes", "leaked bytes", kAllocator, kMemory, kNoLimit, 0, "What was still allocated at the end"},
+    {kTemporaryAllocations, "count", "temporary allocations", kAllocator, kSpeed, kNoLimit, 0,
+     "Blocks that were freed before the next allocation"},
+    {kReallocations, "count", "reallocations", kAllocator, kSpeed, kNoLimit, 0, "Blocks that were resized"},
+    // Where code and data land moves cache misses, whatever the change was.
+    {kEstimatedCycles, "count", "estimated cycles", kSimulated, kSpeed, DefaultLimit{0.01}, 0,
+     "Accesses to memory, weighted by the cache that served them"},
+    {kL1Misses, "count", "l1 misses", kSimulated, kSpeed, kNoLimit, 0, "Misses of the simulated first-level caches"},
+    {kLastLevelMisses, "count", "ll misses", kSimulated, kSpeed, kNoLimit, 0,
+     "Misses of the simulated last-level cache"},
+    {kTime, "nanoseconds", "time", kTimed, kSpeed, DefaultLimit{0.01}, 0, "Wall time"},
+    {kCpuTime, "nanoseconds", "CPU time", kTimed, kSpeed, DefaultLimit{0.01}, 0,
+     "User and system time of all processes"},
+    {kMaxRss, "bytes", "resident memory", kTimed, kMemory, kMemoryLimit, 0,
+     "The most resident memory of any one process"},
+    {kPageFaults, "count", "page faults", kTimed, kContext, kNoLimit, 0, "Page faults"},
+    {kWaiting, "nanoseconds", "waiting", kTimed, kContext, kNoLimit, 0,
+     "Wall time in which the program neither ran nor was ready to"},
+    // Sampled runs are few, and perf disturbs them.
+    {kSamples, "count", "samples", kSampled, kSpeed, DefaultLimit{0.05}, 0, "Samples that perf took"},
+});
+
+}  // namespace
+
+std::span<const Facts> all() { return kEvents; }
+
+const Facts* find(std::string_view name) {
+  const auto* found = std::ranges::find(kEvents, name, &Facts::name);
+  return found == kEvents.end() ? nullptr : found;
+}
+
+bool comes_from(Source source, std::string_view name) {
+  const Facts* facts = find(name);
+  return facts != nullptr && facts->source == source;
+}
+
+bool is_memory(std::string_view name) {
+  const Facts* facts = find(name);
+  return facts != nullptr && facts->bearing == kMemory;
+}
+
+double price_of(std::string_view name) {
+  const Facts* facts = find(name);
+  return facts == nullptr ? 0 : facts->price;
+}
+
+}  // namespace whyslow::profile::events

@@ -1,0 +1,240 @@
+#include "store/job_queue.h"
+#include "base/enum_names.h"
+#include "base/error.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <ctime>
+
+namespace whyslow::store {
+namespace {
+
+template <class Enum>
+Enum enumerator_in(const Statement& row, const char* name) {
+  if (const auto value = parse_enum<Enum>(row.text(row.column(name)))) return *value;
+  throw input_error(fmt::format("the bot's tables hold an unknown {}", name), "Use the whyslow that wrote them.");
+}
+
+std::vector<Job> jobs_in(Statement rows) {
+  std::vector<Job> jobs;
+  while (rows.next()) {
+    jobs.push_back({.id = rows.integer(rows.column("id")),
+                    .repository = rows.text(rows.column("repository")),
+                    .kind = enumerator_in<JobKind>(rows, "kind"),
+                    .pull = rows.integer(rows.column("pull")),
+                    .head = rows.text(rows.column("head")),
+                    .branch = rows.text(rows.column("branch")),
+                    .is_fork = rows.integer(rows.column("is_fork")) != 0,
+                    .filter = rows.text(rows.column("filter")),
+                    .comment = rows.integer(rows.column("comment")),
+                    .state = enumerator_in<JobState>(rows, "state"),
+                    .attempts = rows.integer(rows.column("attempts")),
+                    .created_at = rows.integer(rows.column("created_at")),
+                    .started_at = rows.integer(rows.column("started_at")),
+                    .ended_at = rows.integer(rows.column("ended_at")),
+                    .detail = rows.text(rows.column("detail")),
+                    .page = rows.text(rows.column("page"))});
+  }
+  return jobs;
+}
+
+}  // namespace
+
+int64_t seconds_now() { return std::time(nullptr); }
+
+void Queue::add(const Job& job) {
+  database_.execute(
+      "INSERT INTO bot_jobs (repository, kind, pull, head, branch, is_fork, filter, comment, state, created_at) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      job.repository, name_of(job.kind), job.pull, job.head, job.branch, job.is_fork, job.filter, job.comment,
+      name_of(job.state), seconds_now());
+  Job added = job;
+  added.id = database_.last_id();
+  report_again(added);
+}
+
+std::optional<Job> Queue::find(int64_t id) const {
+  std::vector<Job> jobs = jobs_in(database_.query("SELECT * FROM bot_jobs WHERE id = ?", id));
+  return jobs.empty() ? std::nullopt : std::optional(std::move(jobs[0]));
+}
+
+std::vector<Job> Queue::jobs_of(const std::string& repository, int64_t pull, const std::string& head) const {
+  return jobs_in(
+      database_.query("SELECT * FROM bot_jobs WHERE repository = ? AND pull = ? AND head = ? ORDER BY id DESC",
+                      repository, pull, head));
+}
+
+std::vector<Job> Queue::unfinished_of(const std::string& repository, int64_t pull) const {
+  return jobs_in(
+      database_.query("SELECT * FROM bot_jobs WHERE repository = ? AND pull = ? AND ended_at = 0", repository, pull));
+}
+
+std::vector<Job> Queue::unfinished(int64_t most) const {
+  return jobs_in(
+      database_.query("SELECT * FROM bot_jobs WHERE state IN ('running', 'queued', 'waiting') "
+                      "ORDER BY state != 'running', state = 'waiting', attempts, id LIMIT ?",
+                      most));
+}
+
+std::vector<Job> Queue::finished(int64_t most) const {
+  return jobs_in(
+      database_.query("SELECT * FROM bot_jobs WHERE ended_at != 0 ORDER BY ended_at DESC, id DESC LIMIT ?", most));
+}
+
+std::map<std::string, int64_t> Queue::count_by_state() const {
+  std::map<std::string, int64_t> counts;
+  for (const std::string& state : all_enum_names<JobState>()) counts.emplace(state, 0);
+  for (auto rows = database_.query("SELECT state, count(*) FROM bot_jobs GROUP BY state"); rows.next();)
+    counts[rows.text(0)] = rows.integer(1);
+  return counts;
+}
+
+bool Queue::is_overtaken(const Job& job) const {
+  return database_
+      .integer(
+          "SELECT 1 FROM bot_jobs WHERE repository = ? AND pull = ? AND kind = ? AND id > ? "
+          "AND state IN ('done', 'failed')",
+          job.repository, job.pull, name_of(job.kind), job.id)
+      .has_value();
+}
+
+bool Queue::is_measured_elsewhere(const Job& job) const {
+  return database_
+      .integer(
+          "SELECT 1 FROM bot_jobs WHERE state IN ('done', 'failed') AND repository = ? AND head = ? AND kind = ? AND "
+          "pull != ?",
+          job.repository, job.head, name_of(job.kind), job.pull)
+      .has_value();
+}
+
+// One that has crashed goes behind the others.
+std::optional<Job> Queue::claim() {
+  const auto id = database_.integer(
+      "SELECT id FROM bot_jobs WHERE state = 'queued' AND not_before <= ? ORDER BY attempts, id LIMIT 1",
+      seconds_now());
+  if (!id) return std::nullopt;
+  database_.execute(
+      "UPDATE bot_jobs SET state = 'running', attempts = attempts + 1, started_at = ?, detail = '' WHERE id = ?",
+      seconds_now(), *id);
+  return find(*id);
+}
+
+void Queue::release(const Job& job, std::string_view why, int64_t delay, Attempt attempt) {
+  database_.execute(
+      "UPDATE bot_jobs SET state = 'queued', detail = ?, not_before = ?, attempts = attempts - ? "
+      "WHERE id = ? AND state IN ('waiting', 'running')",
+      why, seconds_now() + delay, attempt == Attempt::kBlameless && job.state == JobState::kRunning, job.id);
+  if (job.state == JobState::kWaiting) report_again(job);
+}
+
+void Queue::end(const Job& job, const Outcome& outcome) {
+  if (database_.execute(
+          "UPDATE bot_jobs SET state = ?, detail = ?, page = ?, ended_at = ? WHERE id = ? AND ended_at = 0",
+          name_of(outcome.state), outcome.report.description, outcome.page, seconds_now(), job.id) == 0)
+    return;
+  const auto save = [&](const JobReport& report, bool accepted) {
+    database_.execute("INSERT INTO bot_reports VALUES (?, ?, ?, ?, ?)", job.id, accepted, report.state,
+                      report.description, report.comment);
+  };
+  save(outcome.report, false);
+  if (outcome.if_accepted) save(*outcome.if_accepted, true);
+  report_again(job);
+}
+
+void Queue::report_again(const Job& job) {
+  add_to_outbox({.kind = OutboxItem::Kind::kReport, .repository = job.repository, .pull = job.pull, .subject = job.id});
+}
+
+std::optional<JobReport> Queue::report_of(int64_t job, results::Acceptance acceptance) const {
+  auto row = database_.query(
+      "SELECT state, description, comment FROM bot_reports WHERE job = ? AND accepted <= ? ORDER BY accepted DESC", job,
+      acceptance == results::Acceptance::kAccepted);
+  return row.next() ? std::optional(JobReport{row.text(0), row.text(1), row.text(2)}) : std::nullopt;
+}
+
+void Queue::save_log(int64_t job, std::string_view log) {
+  database_.execute("INSERT OR REPLACE INTO bot_logs SELECT id, ? FROM bot_jobs WHERE id = ?", Blob{log}, job);
+}
+
+std::string Queue::log_of(int64_t job) const {
+  auto row = database_.query("SELECT log FROM bot_logs WHERE job = ?", job);
+  return row.next() ? row.text(0) : "";
+}
+
+// It takes the place of an earlier one on the same subject. If that is under way, its removal misses the new id.
+void Queue::add_to_outbox(const OutboxItem& item) {
+  const std::string_view kind = enum_name(item.kind);
+  database_.execute("DELETE FROM bot_errands WHERE subject = ? AND kind = ? AND repository = ? AND pull = ?",
+                    item.subject, kind, item.repository, item.pull);
+  database_.execute(
+      "INSERT INTO bot_errands (kind, repository, pull, subject, text, said_at) VALUES (?, ?, ?, ?, ?, ?)", kind,
+      item.repository, item.pull, item.subject, item.text, item.said_at);
+}
+
+// Results and commands go before a backlog of pending statuses.
+std::optional<OutboxItem> Queue::next_in_outbox() const {
+  auto row = database_.query(
+      "SELECT e.id, e.kind, e.repository, e.pull, subject, text, said_at, failures FROM bot_errands e "
+      "LEFT JOIN bot_jobs j ON e.kind = 'report' AND j.id = subject WHERE e.not_before <= ? "
+      "ORDER BY coalesce(j.state, '') IN ('waiting', 'queued', 'cancelled'), e.id LIMIT 1",
+      seconds_now());
+  if (!row.next()) return std::nullopt;
+  return OutboxItem{row.integer(0), enumerator_in<OutboxItem::Kind>(row, "kind"),
+                    row.text(2),    row.integer(3),
+                    row.integer(4), row.text(5),
+                    row.integer(6), row.integer(7)};
+}
+
+void Queue::postpone(const OutboxItem& item, int64_t delay) {
+  database_.execute("UPDATE bot_errands SET failures = failures + 1, not_before = ? WHERE id = ?",
+                    seconds_now() + delay, item.id);
+}
+
+void Queue::remove(const OutboxItem& item) { database_.execute("DELETE FROM bot_errands WHERE id = ?", item.id); }
+
+int64_t Queue::outbox_size() const { return *database_.integer("SELECT count(*) FROM bot_errands"); }
+
+std::optional<KnownPull> Queue::known_pull(const std::string& repository, int64_t number) const {
+  auto row = database_.query(
+      "SELECT head, previous_head, head_since, updated_at, labelled, accepted_head, accepted_by, is_open "
+      "FROM bot_pulls WHERE repository = ? AND number = ?",
+      repository, number);
+  if (!row.next()) return std::nullopt;
+  return KnownPull{row.text(0),         row.text(1), row.integer(2), row.integer(3),
+                   row.integer(4) != 0, row.text(5), row.text(6),    row.integer(7) != 0};
+}
+
+void Queue::save_pull(const std::string& repository, int64_t number, const KnownPull& pull) {
+  database_.execute(
+      "INSERT OR REPLACE INTO bot_pulls (repository, number, head, previous_head, head_since, updated_at, labelled, "
+      "accepted_head, accepted_by, is_open) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      repository, number, pull.head, pull.previous_head, pull.head_since, pull.updated_at, pull.is_labelled,
+      pull.accepted_head, pull.accepted_by, pull.is_open);
+}
+
+bool Queue::add_delivery(const std::string& id) {
+  return database_.execute("INSERT OR IGNORE INTO bot_deliveries VALUES (?, ?)", id, seconds_now()) != 0;
+}
+
+std::optional<int64_t> Queue::longest_waiting() const {
+  return database_.integer("SELECT min(created_at) FROM bot_jobs WHERE state = 'queued'");
+}
+
+void Queue::prune(uint64_t kept_jobs) {
+  constexpr int64_t kDay = 86'400;
+  constexpr int64_t kKeptDeliveries = 100'000;
+  database_.execute(
+      "DELETE FROM bot_jobs WHERE id IN (SELECT id FROM bot_jobs WHERE ended_at != 0 ORDER BY ended_at DESC, id DESC "
+      "LIMIT -1 OFFSET ?) "
+      "AND id NOT IN (SELECT subject FROM bot_errands WHERE kind = 'report')",
+      kept_jobs);
+  database_.execute("DELETE FROM bot_jobs WHERE state = 'waiting' AND created_at < ?", seconds_now() - 90 * kDay);
+  database_.execute("DELETE FROM bot_deliveries WHERE rowid <= (SELECT max(rowid) FROM bot_deliveries) - ?",
+                    kKeptDeliveries);
+  database_.execute(
+      "DELETE FROM bot_pulls WHERE updated_at < ? AND NOT EXISTS "
+      "(SELECT 1 FROM bot_jobs j WHERE j.repository = bot_pulls.repository AND j.pull = number)",
+      seconds_now() - 90 * kDay);
+}
+
+}  // namespace whyslow::store

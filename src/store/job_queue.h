@@ -1,0 +1,111 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "results/judgement.h"
+#include "store/database.h"
+#include "store/job.h"
+
+namespace whyslow::store {
+
+int64_t seconds_now();
+
+// Something to do at the forge.
+struct OutboxItem {
+  enum class Kind { kReport, kReply, kCommand };  // Of a job; to a comment; from a comment.
+
+  BOOST_DESCRIBE_NESTED_ENUM(Kind, kReport, kReply, kCommand)
+
+  int64_t id = 0;
+  Kind kind = Kind::kReport;
+  std::string repository;
+  int64_t pull = 0;
+  int64_t subject = 0;
+  std::string text;
+  int64_t said_at = 0;
+  int64_t failures = 0;
+};
+
+// Whether one that could not go on counts towards giving the job up.
+enum class Attempt { kCounts, kBlameless };
+
+// The jobs and outbox items in the database. Every change to a job adds the outbox item that reports it, in the same
+// transaction, so a crash can only cause something to be said again.
+class Queue {
+ public:
+  explicit Queue(Database& database) : database_(database) {}
+
+  void add(const Job& job);
+  std::optional<Job> find(int64_t id) const;
+  // Newest first. With pull 0, the pushes.
+  std::vector<Job> jobs_of(const std::string& repository, int64_t pull, const std::string& head) const;
+  std::vector<Job> unfinished_of(const std::string& repository, int64_t pull) const;
+  // In the order in which they would run, the waiting ones last.
+  std::vector<Job> unfinished(int64_t most) const;
+  std::vector<Job> finished(int64_t most) const;
+  std::map<std::string, int64_t> count_by_state() const;
+  // Whether a later job of that kind and pull request has a result.
+  bool is_overtaken(const Job& job) const;
+  // Whether a job of another pull request with the same head has a result.
+  bool is_measured_elsewhere(const Job& job) const;
+
+  // The next one that is due, now running.
+  std::optional<Job> claim();
+  // Makes a waiting job, or a running one that could not go on, queued.
+  void release(const Job& job, std::string_view why, int64_t delay, Attempt attempt);
+  // Does nothing to a job that has ended.
+  void end(const Job& job, const Outcome& outcome);
+  void report_again(const Job& job);
+  std::optional<JobReport> report_of(int64_t job, results::Acceptance acceptance) const;
+  void save_log(int64_t job, std::string_view log);
+  std::string log_of(int64_t job) const;
+
+  void add_to_outbox(const OutboxItem& item);
+  std::optional<OutboxItem> next_in_outbox() const;
+  void postpone(const OutboxItem& item, int64_t delay);
+  void remove(const OutboxItem& item);
+  int64_t outbox_size() const;
+
+  std::optional<KnownPull> known_pull(const std::string& repository, int64_t number) const;
+  void save_pull(const std::string& repository, int64_t number, const KnownPull& pull);
+  // False if that delivery was stored before.
+  bool add_delivery(const std::string& id);
+  // When the oldest queued job was made.
+  std::optional<int64_t> longest_waiting() const;
+
+  void prune(uint64_t kept_jobs);
+
+ private:
+  Database& database_;
+};
+
+// The one connection that the bot's threads share. They wait their turn here, which is quicker than SQLite's polling.
+class SharedQueue {
+ public:
+  explicit SharedQueue(const sys::Path& file) : database_(file, Database::Open::kOrCreate) {}
+
+  template <class Work>
+  auto read(Work work) {
+    const std::scoped_lock lock(mutex_);
+    return work(Queue(database_));
+  }
+
+  // All of it is on the disk when this returns, or none.
+  template <class Work>
+  void write(Work work) {
+    const std::scoped_lock lock(mutex_);
+    Transaction transaction(database_);
+    Queue queue(database_);
+    work(queue);
+    transaction.commit();
+  }
+
+ private:
+  std::mutex mutex_;
+  Database database_;
+};
+
+}  // namespace whyslow::store
