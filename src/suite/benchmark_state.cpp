@@ -71,7 +71,7 @@ void BenchmarkState::start(const Work& work, Overlap overlap) {
   attempt(kBase, work);
   if (failures_[kBase]) return;
   outcome.warnings.add(
-      WarningCode::kMeasuredDifferently,
+      WarningCode::kRedefined,
       fmt::format("The base cannot run the new definition ({}), so it ran its own. The two may do different work.",
                   first.cause));
 }

@@ -153,7 +153,7 @@ def test_what_a_job_leaves_is_not_trusted(bot, github, sandbox):
     leavings = {
         "nothing was measured": f"ln -s '{bot.folder}/secret' /job/out/results.json",
         "Failed: nothing": "mkfifo /job/out/results.json; yes | head -c 30000000",
-        "not valid JSON": "echo '{' >/job/out/results.json",
+        "the JSON is damaged": "echo '{' >/job/out/results.json",
         "too large": "truncate -s 200M /job/out/results.json",
         "not of the commits": f'"$@"; sed -i "s/$(git rev-parse HEAD)/{"a" * 40}/" /job/out/results.json',
         "Unchanged": f""""$@"; for file in /job/out/profiles/*; do ln -sf '{bot.folder}/secret' "$file"; done""",

@@ -82,11 +82,11 @@ REFUSALS = {
     "endless configuration": ("list --config /dev/zero", bytes, "larger than the limit of 4 MiB"),
     "deep profile": (SHOW, lambda: f'{{"stackTable": {nested(10**5)}}}', "nested more than 1024 deep"),
     "deep results": ("diff in in", lambda: f'{{"context": 1, "benchmarks": {nested(10**5)}}}', "more than 1024 deep"),
-    "deep history": (MERGE, lambda: nested(10**7), "nested more than 100 deep"),
+    "deep history": (MERGE, lambda: nested(10**7), "nested more than 1024 deep"),
     "deep limits": (
         "compare --limits in --exec true true",
         lambda: f'{{"warnings": {nested(10**6)}, "limits": 1}}',
-        "nested more than 100 deep",
+        "nested more than 1024 deep",
     ),
     "deep TOML value": (LIST, lambda: f"a = {nested(10**5)}", "depth of 256"),
     "deep TOML key": (LIST, lambda: "a . 'b'.\"c\"." * 10**5 + "a = 1", "more than 64 dotted parts"),
@@ -119,7 +119,7 @@ def test_what_is_beyond_a_limit_is_refused_briefly(capped, case):
 
 
 def test_a_deep_result_folder_is_refused(capped):
-    assert "nested more than 100 deep" in capped("report out", {"out/results.json": nested(10**7)}, status=2).stderr
+    assert "nested more than 1024 deep" in capped("report out", {"out/results.json": nested(10**7)}, status=2).stderr
 
 
 def test_a_file_that_is_too_large_to_hold_is_refused_unread(capped, tmp_path):

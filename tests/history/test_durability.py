@@ -97,8 +97,8 @@ def test_exported_lines_merge_back_in_any_order_and_a_bad_line_merges_nothing(wh
     for bad, message in [
         (lines[1][:50], "cut short"),
         (lines[1].replace('"format": 1', '"format": 2'), "newer whyslow"),
-        (lines[1].replace("2.5", '"2.5"'), "`values`"),
-        (lines[1].replace('"place": 2', '"place": -2'), "`place`"),
+        (lines[1].replace("2.5", '"2.5"'), "$.values"),
+        (lines[1].replace('"place": 2', '"place": -2'), "$.place"),
     ]:
         (tmp_path / "bad.jsonl").write_text(lines[0] + bad)
         errors = whyslow("history", "--db", "c.db", "--merge", "bad.jsonl", status=2).stderr

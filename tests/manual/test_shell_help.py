@@ -107,4 +107,4 @@ def test_the_manual_page_renders_cleanly_and_has_every_flag(whyslow, tmp_path):
 
 
 def test_only_known_things_are_generated(whyslow):
-    assert "Use man, bash, zsh or fish" in whyslow("generate", "csh", status=2).stderr
+    assert "Use man, bash, zsh, fish" in whyslow("generate", "csh", status=2).stderr

@@ -114,9 +114,9 @@ def test_a_damaged_folder_is_refused_and_never_crashes(whyslow, repo, tmp_path):
         owner[key] = kept
 
     for damaged, message in [
-        (text[:500], "not valid JSON"),
+        (text[:500], "the JSON is damaged"),
         ("[]", "should be an object"),
-        ("[" * 200_000 + "]" * 200_000, "nested more than 100 deep"),
+        ("[" * 200_000 + "]" * 200_000, "nested more than 1024 deep"),
         (text.replace('"format": 1', '"format": 2'), "has format 2"),
         (text.replace("profiles/all.base", "profiles/../../all.base"), "a file in profiles/"),
         (text.replace('"verdict": "regressed"', '"verdict": "unchanged"', 1), "the worst"),
