@@ -53,6 +53,7 @@ target_link_options(whyslow_engine PRIVATE ${core_link_options}
   LINKER:--wrap=do_deadcode_BB
   LINKER:--wrap=sanityCheckIRSB
   LINKER:--wrap=vgPlain_di_notify_mmap
+  LINKER:--wrap=vgPlain_do_exec
   LINKER:--wrap=vgPlain_nuke_all_threads_except)
 
 # whyslow prefers the Valgrind that the engine was linked against.

@@ -74,7 +74,7 @@ const Edge* edge_for(Location site, Addr address, bool call) {
 void move_to(Node* node, uint64_t calls = 0) {
   settle();
   running.node = node;
-  running.counting = running.markers_on & static_cast<uint64_t>(node->in_region);
+  running.counting = running.markers_on & (static_cast<uint64_t>(node->in_region) | running.works_for_region);
   node->calls += calls & running.counting;
 }
 

@@ -23,9 +23,10 @@ namespace engine {
 
 // The host lets only one thread run at a time.
 struct Running {
-  uint64_t instructions;  // not yet added to `node`
-  uint64_t counting;      // 1 in the region and between the markers, otherwise 0
-  uint64_t markers_on;    // 1 also if markers are not in use
+  uint64_t instructions;      // not yet added to `node`
+  uint64_t counting;          // 1 in the region and between the markers, otherwise 0
+  uint64_t markers_on;        // 1 also if markers are not in use
+  uint64_t works_for_region;  // 1 in a thread that does the region's work outside it
   Node* node;
   CallStack* stack;
   // The last basic block entered; kept only while faults are followed precisely.

@@ -27,6 +27,7 @@ struct Options {
   bool simulates_misses = false;
   bool seeded = false;
   uint64_t seed = 0;
+  uint64_t placement = 0;
   uint64_t max_nodes = 0;
   int64_t supervisor = 0;  // the pid of the first process's parent
   const char* tree = nullptr;

@@ -14,7 +14,7 @@
 
 namespace whyslow::protocol {
 
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 
 enum class Message : uint32_t {
   kStarted,      // Start, then the program's name: a process or a new image has begun
@@ -160,12 +160,15 @@ constexpr int64_t range_of(int64_t value) {
 inline constexpr uint64_t kExactShare = 8;
 
 struct Summary {
+  uint64_t began;  // when the process did, and made this report, in nanoseconds of the monotonic clock
+  uint64_t ended;
   std::array<uint8_t, kMaxProbes> ranged_labels;  // for each probe, a bit for each label
   uint32_t threads;
   bool ranged_sizes;
   bool region_entered;
   bool recursion_flattened;
   bool imprecise_fault;
+  bool disk_was_full;
   bool toggled;   // CALLGRIND_TOGGLE_COLLECT was seen
   bool switched;  // a request to start counting in all threads was seen
 };

@@ -10,7 +10,9 @@
 #include "valgrind/disguise.h"
 #include "valgrind/faults.h"
 #include "valgrind/instrument.h"
+#include "valgrind/placement.h"
 #include "valgrind/randomness.h"
+#include "valgrind/region_work.h"
 #include "valgrind/report.h"
 #include "valgrind/threads.h"
 #include "valgrind/valgrind.h"
@@ -18,6 +20,7 @@
 
 extern "C" {
 #include <callgrind.h>
+#include <cerrno>
 void VG_(atfork)(void (*before)(ThreadId), void (*parent)(ThreadId), void (*child)(ThreadId));
 }
 
@@ -37,6 +40,7 @@ void in_forked_child(ThreadId thread) {
   keep_only_thread(thread);
   reseed(thread, forked_seed);
   discard_counts();
+  begin_lifetime();
 }
 
 // The core has checked the exec, and can no longer return from it.
@@ -47,10 +51,13 @@ void before_exec(ThreadId thread) {
   channel::keep_across_exec();
   if (options.seeded) pass_on("--seed", next_child_seed(thread));
   if (options.markers) pass_on("--markers-on", running.markers_on);
+  // All of a program that the region starts is the region's work.
+  if (options.region && (running.node->in_region || running.works_for_region != 0)) pass_on("--region", 0);
 }
 
-void before_syscall(ThreadId /*thread*/, UInt number, UWord* arguments, UInt /*count*/) {
+void before_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/) {
   count_syscall(number);
+  if (number == __NR_futex) note_futex_call(thread, arguments);
   if (number == __NR_execve) exec_path = pointer_at<const char>(arguments[0]);
   if (number == __NR_execveat) exec_path = pointer_at<const char>(arguments[1]);
   if (number == __NR_kill && static_cast<int>(arguments[1]) != 0) {
@@ -67,6 +74,11 @@ bool opens_input(UInt number, const UWord* arguments) {
          (number == __NR_openat && reads(arguments[2]));
 }
 
+bool writes_to_file(UInt number) {
+  return number == __NR_write || number == __NR_writev || number == __NR_pwrite64 || number == __NR_pwritev ||
+         number == __NR_sendfile || number == __NR_copy_file_range || number == __NR_openat || number == __NR_mkdir;
+}
+
 // The program waits, so that whyslow sees the file before the program can change it.
 void show_input(int32_t descriptor) {
   channel::send(protocol::Message::kOpened, &descriptor, sizeof descriptor);
@@ -76,8 +88,10 @@ void show_input(int32_t descriptor) {
 
 void after_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/, SysRes result) {
   exec_path = nullptr;
+  if (number == __NR_futex) note_futex_returned(thread);
   if (sr_isError(result) != 0) {
     channel::after_failed_fork();
+    if (writes_to_file(number) && (sr_Err(result) == ENOSPC || sr_Err(result) == EDQUOT)) note_full_disk();
   } else {
     seed_syscall_result(thread, number, arguments, sr_Res(result));
     if (options.watches_inputs && opens_input(number, arguments)) show_input(static_cast<int32_t>(sr_Res(result)));
@@ -130,6 +144,8 @@ void start() {
     options.supervisor = system_call(__NR_getppid);
     pass_on("--supervisor", options.supervisor);
   }
+  begin_lifetime();
+  shift_heap();
   configure_translation();
   init_tree();
   track_threads();
@@ -175,6 +191,12 @@ void __wrap_sanityCheckIRSB() {}
 // A second round of optimisation after instrumenting, which finds next to nothing in ours.
 IRSB* __wrap_cprop_BB(IRSB* block) { return block; }
 void __wrap_do_deadcode_BB() {}
+
+Int __real_vgPlain_do_exec(const HChar* program, engine::LoadRequest* request);
+Int __wrap_vgPlain_do_exec(const HChar* program, engine::LoadRequest* request) {
+  engine::shift_program(*request);
+  return __real_vgPlain_do_exec(program, request);
+}
 
 void __real_vgPlain_nuke_all_threads_except(ThreadId survivor, Int reason);
 

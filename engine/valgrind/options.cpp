@@ -64,6 +64,7 @@ Bool parse_option(const HChar* argument) {
       read_number(argument, "--watch-inputs", options.watches_inputs) ||
       read_number(argument, "--misses", options.simulates_misses) ||
       read_number(argument, "--max-nodes", options.max_nodes) ||
+      read_number(argument, "--placement", options.placement) ||
       read_number(argument, "--supervisor", options.supervisor) || read_probe_label(argument));
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "valgrind/report.h"
 
+#include <ctime>
 #include "core/channel.h"
 #include "core/flow.h"
 #include "core/tallies.h"
@@ -11,6 +12,16 @@
 
 namespace engine {
 namespace {
+
+uint64_t lifetime_began = 0;
+bool disk_was_full = false;
+
+uint64_t monotonic_nanoseconds() {
+  constexpr uint64_t kInSecond = 1'000'000'000;
+  timespec now{};
+  system_call(__NR_clock_gettime, CLOCK_MONOTONIC, address_of(&now));
+  return (now.tv_sec * kInSecond) + now.tv_nsec;
+}
 
 void reset_totals() {
   reset_tree();
@@ -25,6 +36,9 @@ void send_report(HeapReport kind) {
   expect_placeholders(0);
   settle();
   protocol::Summary summary{};
+  summary.began = lifetime_began;
+  summary.ended = monotonic_nanoseconds();
+  summary.disk_was_full = disk_was_full;
   summary.threads = threads_started();
   summary.toggled = counting_was_toggled();
   summary.switched = counting_was_switched();
@@ -43,6 +57,10 @@ void send_report(HeapReport kind) {
   reset_totals();
   reset_heap_totals();
 }
+
+void begin_lifetime() { lifetime_began = monotonic_nanoseconds(); }
+
+void note_full_disk() { disk_was_full = true; }
 
 void discard_counts() {
   settle();

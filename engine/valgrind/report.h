@@ -8,5 +8,8 @@ namespace engine {
 
 void send_report(HeapReport kind);
 void discard_counts();
+// For the summary.
+void begin_lifetime();
+void note_full_disk();
 
 }  // namespace engine

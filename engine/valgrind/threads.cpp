@@ -5,6 +5,7 @@
 #include "core/flow.h"
 #include "valgrind/faults.h"
 #include "valgrind/randomness.h"
+#include "valgrind/region_work.h"
 #include "valgrind/valgrind.h"
 
 namespace engine {
@@ -43,11 +44,13 @@ void make_current(ThreadId id) {
   if (current_thread != VG_INVALID_THREADID) {
     threads[current_thread].stack = running.stack;
     running.stack->node = running.node;
+    note_thread_paused(current_thread);
   }
   current_thread = id;
   running.stack = threads[id].stack;
   running.node = running.stack->node;
   running.basic_block = 0;
+  running.works_for_region = works_for_region(id) ? 1 : 0;
   apply_markers();
 }
 
@@ -77,6 +80,7 @@ void on_thread_created(ThreadId parent, ThreadId id) {
   if (threads[id].stack != nullptr) threads[id].stack->destroy();
   threads[id] = {CallStack::create(root_node()), Arrival::kNewThread, false};
   ++thread_total;
+  note_thread_created(parent, id);
   seed_thread(parent, id);
 }
 
@@ -108,6 +112,7 @@ void on_signal_done(ThreadId id, Int signal) {
 void track_threads() {
   threads = allocate_zeroed<Thread>(VG_N_THREADS);
   running.node = root_node();
+  track_region_work();
   if (options.markers_on) all_threads = Switch::kOn;
   VG_(track_pre_thread_ll_create)(on_thread_created);
   VG_(track_start_client_code)(on_run);
@@ -121,6 +126,7 @@ void check_place_on_next_run() { threads[current_thread].arrival = Arrival::kEls
 void keep_only_thread(ThreadId thread) {
   make_current(thread);
   thread_total = 1;
+  note_only_thread(thread);
 }
 
 uint32_t threads_started() { return thread_total; }

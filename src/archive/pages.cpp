@@ -22,7 +22,9 @@ std::optional<std::string> source_on_disk(const diff::SourceFile& file) {
       " .c .cc .cpp .cxx .c++ .C .h .hh .hpp .hxx .inc .inl .ipp .tcc .rs .s .S .asm .go .zig .d .f .f90 .F90 .adb "
       ".ads .swift .m .mm .cu .pas ";
   const bool is_source = contains(kSourceEndings, fmt::format(" {} ", sys::Path(file.relative).extension().string()));
-  return is_source || file.line_hashes() != nullptr ? diff::find_source(file.profile, file.file) : std::nullopt;
+  return is_source || file.line_hashes() != nullptr
+             ? diff::find_source(file.profile, file.file, diff::Quotable::kNotIgnored)
+             : std::nullopt;
 }
 
 // `describe` gives an event's detail. A failure stops the page only for the first event, which was asked for.

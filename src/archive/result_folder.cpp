@@ -1,12 +1,14 @@
 #include "archive/result_folder.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <sys/file.h>
 
 #include <cctype>
 #include <mutex>
 
 #include "archive/pages.h"
+#include "base/error.h"
 #include "base/hash.h"
 #include "formats/native/native.h"
 #include "formats/read.h"
@@ -17,6 +19,8 @@ namespace whyslow::archive {
 namespace {
 
 constexpr const char* kSourcesFolder = "sources";
+constexpr const char* kProfilesFolder = "profiles";
+constexpr const char* kFirefoxEnding = ".firefox.json.gz";
 constexpr const char* kDetailsFolder = "details";  // Only while staging.
 
 // A source file is saved under the hash of its lines, so the versions of both sides and of all shards can lie together.
@@ -29,11 +33,29 @@ std::string source_name(const diff::LineHashes& hashes) {
 // Only text that the profile's own hashes vouch for, so a folder from someone else cannot name a file of ours.
 std::optional<std::string> verified_source(const diff::SourceFile& file, const std::vector<std::string>& origins) {
   if (file.line_hashes() == nullptr) return std::nullopt;
+  std::string excerpt;
   for (const std::string& origin : origins) {
-    auto text = diff::read_source(sys::Path(origin) / kSourcesFolder / source_name(*file.line_hashes()));
-    if (text && diff::hash_lines(*text) == *file.line_hashes()) return text;
+    const auto text = diff::read_source(sys::Path(origin) / kSourcesFolder / source_name(*file.line_hashes()));
+    if (text && diff::is_excerpt(*text, *file.line_hashes())) excerpt = diff::joined_excerpts(excerpt, *text);
   }
-  return diff::find_source(file.profile, file.file);
+  return excerpt.empty() ? diff::find_source(file.profile, file.file, diff::Quotable::kTracked) : excerpt;
+}
+
+// Only files with names that we give: the folder may hold the user's own too.
+void remove_earlier_run(const sys::Path& folder) {
+  namespace fs = std::filesystem;
+  static const RE2 kSource(R"([0-9a-f]{16}\.txt)");
+  static const RE2 kProfile(R"(([\w-]+)\.(?:\w+\.)?(?:base|candidate)(?:\.\w+)?\.profile)");
+  std::error_code absent;
+  for (const auto& file : std::vector(fs::directory_iterator(folder / kSourcesFolder, absent), {})) {
+    if (RE2::FullMatch(file.path().filename().string(), kSource)) fs::remove(file);
+  }
+  for (const auto& file : std::vector(fs::directory_iterator(folder / kProfilesFolder, absent), {})) {
+    std::string benchmark;
+    if (!RE2::FullMatch(file.path().filename().string(), kProfile, &benchmark)) continue;
+    fs::remove(file);
+    fs::remove(folder / kProfilesFolder / (benchmark + kFirefoxEnding));
+  }
 }
 
 void move_files(const sys::Path& from, const sys::Path& to) {
@@ -59,7 +81,12 @@ ResultFolder::ResultFolder(const Saving& saving)
   if (path_.empty() && !returns_page_) return;
   if (!path_.empty()) {
     sys::make_folders(path_);
-    sys::check_writable(path_ / kIndex);
+    for (const char* file : {kIndex, kPage}) sys::check_writable(path_ / file);
+    for (const char* folder : {kProfilesFolder, kSourcesFolder}) {
+      if (!std::filesystem::is_symlink(path_ / folder)) continue;
+      throw input_error(fmt::format("{} is a link, so files would be written elsewhere", (path_ / folder).string()),
+                        "Remove the link, or choose another folder for --out.");
+    }
   }
   staging_.emplace(path_.empty() ? sys::temporary_root() : path_);
   for (const char* folder : {kSourcesFolder, kDetailsFolder}) sys::make_folders(staging_->path() / folder);
@@ -76,7 +103,7 @@ std::string ResultFolder::add_profile(std::string_view benchmark, std::string_vi
 std::string ResultFolder::add_firefox_profile(std::string_view benchmark, std::span<const formats::Track> tracks,
                                               Warnings& warnings) const {
   if (!staging_) return {};
-  const std::string name = file_stem(benchmark) + ".firefox.json.gz";
+  const std::string name = file_stem(benchmark) + kFirefoxEnding;
   const formats::FirefoxExport exported = formats::write_firefox(tracks, {.gzip = true});
   sys::write_file(staging_->path() / name, exported.bytes);
   for (const std::string& note : exported.notes) warnings.add(WarningCode::kThinned, note);
@@ -91,7 +118,9 @@ std::string ResultFolder::pack(const diff::Detail& detail) const {
   const std::scoped_lock lock(mutex_);
   for (const auto& [hashes, text] : detail.sources) {
     const sys::Path saved = staging_->path() / kSourcesFolder / source_name(hashes);
-    if (save_page_ && !std::filesystem::exists(saved)) sys::write_file(saved, text);
+    const std::string earlier = save_page_ ? sys::read_file_if_present(saved).value_or("") : "";
+    if (const std::string both = diff::joined_excerpts(earlier, text); save_page_ && both != earlier)
+      sys::write_file(saved, both);
   }
   return report::pack_detail(detail);
 }
@@ -141,8 +170,9 @@ void ResultFolder::move_in(const results::Results& results,
   const sys::Fd folder = sys::open_for_reading(path_);
   ::flock(folder.get(), LOCK_EX);
   fs::remove(path_ / kIndex);
-  sys::make_folders(path_ / "profiles");
-  for (const auto& profile : profiles) fs::rename(profile, path_ / "profiles" / profile.path().filename());
+  remove_earlier_run(path_);
+  sys::make_folders(path_ / kProfilesFolder);
+  for (const auto& profile : profiles) fs::rename(profile, path_ / kProfilesFolder / profile.path().filename());
   if (save_page_) {
     move_files(staging_->path() / kSourcesFolder, path_ / kSourcesFolder);
     fs::rename(staging_->path() / kPage, path_ / kPage);

@@ -24,7 +24,7 @@ struct Report {
   std::string page;  // If it was asked for.
 };
 
-// What --out DIR saves: results.json, the profiles that it names, report.html, and the source files that the page
+// What --out DIR saves: results.json, the profiles that it names, report.html, and the source lines that the page
 // quotes. Files are gathered aside and moved in at the end, so a run that is interrupted leaves the folder as it was.
 class ResultFolder : public results::ProfileSink {
  public:

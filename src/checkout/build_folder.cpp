@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -37,7 +38,7 @@ BuildFolder::BuildFolder(const Workspace& workspace, const std::string& name, co
       log_(workspace.path() / (name + ".log")),
       recipe_(recipe_of(contents)) {
   const std::string recorded = sys::read_file_if_present(record_).value_or("");
-  forget();
+  fs::remove(record_);
   if (contents.clean || !recorded.starts_with(recipe_)) sys::remove_tree(root_);
   const bool is_reused = fs::exists(root_);
   const auto fill = [&] {
@@ -53,25 +54,26 @@ BuildFolder::BuildFolder(const Workspace& workspace, const std::string& name, co
     sys::remove_tree(root_);
     fill();
   }
-  remember();
 }
 
-void BuildFolder::forget() const { fs::remove(record_); }
-
-void BuildFolder::remember() const { sys::write_file(record_, recipe_ + sources_); }
+BuildFolder::~BuildFolder() {
+  if (!is_whole_ || !guard_.settle()) return;
+  std::ofstream(record_) << recipe_ << sources_;
+}
 
 void BuildFolder::build(const std::string& command) {
-  forget();
+  const bool was_whole = std::exchange(is_whole_, false) && guard_.settle();
+  guard_.accept_changes();
   try {
     run_step({.what = "build", .command = command, .cwd = project_, .log = log_, .failure = ErrorCode::kBuildFailed});
   } catch (const Error& error) {
     // A file that was cut short would pass for up to date, so then the next build starts from scratch.
     if (error.code() == ErrorCode::kDiskFull) throw;
-    remember();
+    is_whole_ = was_whole;
     throw Error(error.code(), error.what(), fmt::format("{}\nThe whole log is {}.", error.remedy(), log_.string()),
                 error.detail());
   }
-  remember();
+  is_whole_ = was_whole;
 }
 
 }  // namespace whyslow::checkout

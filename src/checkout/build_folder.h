@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "checkout/tree_guard.h"
 #include "checkout/workspace.h"
-#include "config/config.h"
 #include "git/checkout.h"
 
 namespace whyslow::checkout {
@@ -25,22 +25,27 @@ class BuildFolder {
   BuildFolder(const Workspace& workspace, const std::string& name, const git::Repository& repository,
               const Contents& contents);
 
+  BuildFolder(const BuildFolder&) = delete;
+  BuildFolder& operator=(const BuildFolder&) = delete;
+  // Keeps the build for the next time, if the folder is in a known state.
+  ~BuildFolder();
+
   const sys::Path& root() const { return root_; }
+  TreeGuard& guard() { return guard_; }
   // Equal for two folders with the same sources.
   const std::string& sources() const { return sources_; }
   void build(const std::string& command);
 
  private:
-  // While the record is absent the folder is in an unknown state, so an interrupted step costs a full build.
-  void forget() const;
-  void remember() const;
-
   sys::Path root_;
   sys::Path project_;
+  // While the record is absent the folder is in an unknown state, so a killed run costs a full build.
   sys::Path record_;
   sys::Path log_;
   std::string recipe_;
   std::string sources_;
+  TreeGuard guard_{root_};
+  bool is_whole_ = true;  // No build was cut short.
 };
 
 }  // namespace whyslow::checkout

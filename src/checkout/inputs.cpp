@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <glob.h>
 
-#include <fstream>
 #include <map>
 
 #include "base/error.h"
@@ -23,19 +22,6 @@ std::vector<sys::Path> expand(const sys::Path& folder, const std::string& patter
   std::vector<sys::Path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
   return paths;
-}
-
-bool have_same_bytes(const sys::Path& a, const sys::Path& b) {
-  if (std::filesystem::file_size(a) != std::filesystem::file_size(b)) return false;
-  std::ifstream first(a, std::ios::binary);
-  std::ifstream second(b, std::ios::binary);
-  std::string ours(1 << 16, 0);
-  std::string theirs = ours;
-  while (first && ours == theirs) {
-    first.read(ours.data(), static_cast<std::streamsize>(ours.size()));
-    second.read(theirs.data(), static_cast<std::streamsize>(theirs.size()));
-  }
-  return ours == theirs;
 }
 
 // Writes only what differs. Paths are relative to both roots.
@@ -86,7 +72,7 @@ class Mirror {
     if (!fs::exists(from) || is_shared(path)) return;
     if (fs::is_directory(from)) return copy_folder(path);
     if (!fs::is_regular_file(from) || holds_tracked_files(path)) return;
-    if (fs::is_regular_file(fs::symlink_status(to)) && have_same_bytes(from, to)) return;
+    if (fs::is_regular_file(fs::symlink_status(to)) && sys::have_same_bytes(from, to)) return;
     remove(path);
     sys::make_folders(to.parent_path());
     fs::copy_file(from, to);

@@ -7,10 +7,15 @@
 
 namespace whyslow::checkout {
 
+class TreeGuard;
+
 // Where one side's commands run.
 struct WorkDir {
   sys::Path project;  // The folder that commands start in.
   sys::Path root;     // Of its tree; empty for a bare command.
+  // Both are set for a checkout, and neither for a folder of the user's.
+  TreeGuard* guard = nullptr;
+  sys::Path work_tree;  // The root of the user's own.
 
   sys::Path folder(const std::string& cwd) const { return cwd.empty() ? project : (project / cwd).lexically_normal(); }
 };

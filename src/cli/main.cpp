@@ -8,6 +8,7 @@
 #include "base/version.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "forge/github/environment.h"
 #include "sys/descriptors.h"
 #include "sys/interrupt.h"
 
@@ -84,6 +85,9 @@ Status run_reporting_errors(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   whyslow::sys::occupy_standard_streams();
+  // Builds and benchmarks are the code under review.
+  for (const char* name : whyslow::github::kTokenVariables) whyslow::sys::keep_secret(name);
+  for (const char* name : {"WHYSLOW_WEBHOOK_SECRET", "CI_JOB_TOKEN"}) whyslow::sys::keep_secret(name);
   // Both then show as failed writes, which are reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

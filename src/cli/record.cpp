@@ -34,7 +34,9 @@ class Record : public Command {
     sys::catch_interrupts();
     const profile::Profile profile = run::record(
         {.argv = command_, .input = STDIN_FILENO, .output = STDOUT_FILENO, .error = STDERR_FILENO, .foreground = true},
-        settings, {.engine = settings.counts() ? &measure::choose_engine(measure_flags_.engine()) : nullptr});
+        settings,
+        {.engine = settings.counts() ? &measure::choose_engine(measure_flags_.engine()) : nullptr,
+         .works_on_users_files = true});
     sys::write_file(file_, formats::write_native(profile));
     print_warnings(profile.warnings);
     const auto event = settings.counts() ? profile.default_event : profile.find_event(profile::events::kSamples);

@@ -67,6 +67,12 @@ Warnings differences_in_setting(const profile::Profile& base, const profile::Pro
         "One side was counted by an earlier whyslow, which counted a `rep` instruction once a byte. That changes the "
         "counts of untouched code. Measure both with the same whyslow.");
   }
+  if (base.fact(key::kSeed) != candidate.fact(key::kSeed) && base.fact(key::kSeed).starts_with(key::kSecretSeed) &&
+      candidate.fact(key::kSeed).starts_with(key::kSecretSeed)) {
+    warnings.add(WarningCode::kMeasuredDifferently,
+                 "The two sides were recorded by different users or machines, each with its own seed, so code that "
+                 "draws random numbers differs by chance. Record both with --seed 1.");
+  }
   const auto theirs = system_build_ids(candidate);
   std::vector<std::string> libraries;
   for (const auto& [name, id] : system_build_ids(base)) {
@@ -105,18 +111,30 @@ Warnings differences_in_sampling(const profile::Profile& base, const profile::Pr
 
 Warnings debug_information_advice(const Diff& diff, const profile::Profile& candidate, std::string_view build_command) {
   const auto leading = std::ranges::find_if(diff.rows, [](const Row& row) { return row.match != Match::kNoise; });
-  if (leading == diff.rows.end() || leading->cost.delta() == 0 || leading->line != 0 || leading->object.empty())
-    return {};
-  if (is_speck(diff, *leading)) return {};
   // A foreign file may have left lines out by choice.
-  if (candidate.fact(profile::metadata::kEngine).empty()) return {};
+  if (leading == diff.rows.end() || leading->cost.delta() == 0 || is_speck(diff, *leading) ||
+      candidate.fact(profile::metadata::kEngine).empty())
+    return {};
+  // Where a library leads, the line that the reader wants is its caller's.
+  const std::optional<Caller> caller = leading->explanation ? leading->explanation->responsible : std::nullopt;
+  if ((caller ? caller->line : leading->line) != 0) return {};
+  std::string_view path = leading->object;
+  for (const profile::FunctionId function : candidate.functions.ids()) {
+    if (caller && candidate.name(function) == caller->name) path = candidate.object_path(function);
+  }
+  const auto is_kernel = [&](const profile::Object& object) {
+    return object.kernel && candidate.text(object.path) == path;
+  };
   const bool has_lines = std::ranges::any_of(candidate.locations, [&](const profile::Location& location) {
-    return location.line != 0 && base_name(candidate.object_path(location.function)) == base_name(leading->object) &&
+    return location.line != 0 && base_name(candidate.object_path(location.function)) == base_name(path) &&
            !runtimes::is_system_source(candidate.text(location.file));
   });
-  if (has_lines) return {};
-  const std::string_view object = base_name(leading->object);
-  if (runtimes::is_system_object(leading->object) || leading->object.starts_with("/usr/bin/")) {
+  // Names in brackets, such as [vdso], are no files that anyone builds.
+  if (has_lines || path.empty() || path.starts_with('[') || std::ranges::any_of(candidate.objects, is_kernel))
+    return {};
+
+  const std::string_view object = base_name(path);
+  if (runtimes::is_system_object(path) || path.starts_with("/usr/bin/")) {
     return {WarningCode::kNoDebugInformation,
             fmt::format("{} has no debug information, so there are no source lines. Install its debug package, or set "
                         "DEBUGINFOD_URLS and measure with --debuginfod.",

@@ -116,6 +116,10 @@ struct Diff {
   Warnings warnings;
 };
 
+// Whether a row is noise because only the layout of the heap changed, and the change in all such rows.
+bool is_heap_layout(const Row& row);
+int64_t delta_of_heap_layout(const Diff& diff);
+
 // Relative to the base. Unset from 0 to anything else.
 std::optional<double> change_of(CostPair cost);
 

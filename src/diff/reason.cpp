@@ -48,6 +48,7 @@ ReasonFacts facts_of(ReasonCode code) {
       {kInlinedIn, kRemark, ""},
       {kListingCutOff, kRemark, ""},
       {kRecompiled, kRemark, "its lines are the same, but were compiled to other code"},
+      {kHeapLayout, kMatch, "the same calls, on a heap with another layout"},
       {kWithinSamplingError, kMatch, "within the error of sampling"},
       {kInNoRow, kMatch, "in the totals, but in no row of one of the files"},
       {kInNoFunction, kMatch, "in the total, but in no function"},

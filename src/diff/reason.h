@@ -13,7 +13,7 @@ BOOST_DEFINE_ENUM_CLASS(ReasonCode, kUnclassified, kUnclassifiedRemark, kSameNam
                         kSameCodeAndCost, kOnlyOneLeft, kSameCode, kSimilarCode, kMatchingName, kSameTemplate,
                         kOtherScope, kSimilarName, kSameCalls, kSameCost, kSameCallers, kSharedCaller, kSameCallees,
                         kSamePlace, kSameFile, kSameLines, kMoved, kInlinedIn, kListingCutOff, kRecompiled, kVaries,
-                        kWithinSamplingError, kInNoRow, kInNoFunction, kTotalsOnly)
+                        kHeapLayout, kWithinSamplingError, kInNoRow, kInNoFunction, kTotalsOnly)
 
 struct Reason {
   ReasonCode code = ReasonCode::kUnclassified;

@@ -66,13 +66,29 @@ class Copy {
     const sys::Path common = lines.at(1);
     if (!fs::exists(own_ / "HEAD")) {
       sys::make_folders(folder_);
-      Git(folder_).run({"init", "--quiet", "--template=", fmt::format("--object-format={}", lines[0]), "."});
+      // The references are written below, as files.
+      Git(folder_, {}, {{"GIT_DEFAULT_REF_FORMAT", "files"}})
+          .run({"init", "--quiet", "--template=", fmt::format("--object-format={}", lines[0]), "."});
     }
     sys::write_file(own_ / "objects/info/alternates", (common / "objects").string() + "\n");
     sys::write_file(own_ / "packed-refs",
                     source.run({"for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"}));
     if (!commit.empty()) sys::write_file(own_ / "HEAD", commit + "\n");
     if (const auto shallow = sys::read_file_if_present(common / "shallow")) sys::write_file(own_ / "shallow", *shallow);
+  }
+
+  // The index may have been told to overlook a file. One that a sparse checkout leaves out stays as it is committed.
+  void trust_only_the_disk(const Git& git) const {
+    std::string paths;
+    for (const std::string& entry : git.list({"ls-files", "-v", "-z"})) {
+      const bool is_overlooked = entry[0] == 'h' || entry[0] == 's' || entry[0] == 'S';
+      const std::string path = entry.substr(2);
+      if (is_overlooked && (entry[0] == 'h' || fs::exists(fs::symlink_status(origin_.work_tree / path))))
+        paths += path + '\0';
+    }
+    if (paths.empty()) return;
+    for (const char* flag : {"--no-assume-unchanged", "--no-skip-worktree"})
+      git.run({"update-index", flag, "-z", "--stdin"}, paths);
   }
 
   // The work tree as a tree object, made with a copy of the user's index so that unchanged files are not read.
@@ -87,6 +103,7 @@ class Copy {
       fs::last_write_time(index, written);
     }
     const Git git = in(origin_.work_tree, index);
+    trust_only_the_disk(git);
     git.run({"add", "--update"});
     std::string paths;
     for (const std::string& path : untracked_sources(git, origin_.work_tree, options.build_output))

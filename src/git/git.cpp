@@ -17,6 +17,8 @@ sys::Environment environment_without_git() {
 Git::Git(sys::Path cwd, std::vector<std::string> options, const sys::Environment& variables)
     : command_{.argv = {"git", "--no-optional-locks"}, .cwd = std::move(cwd), .env = environment_without_git()} {
   command_.argv.insert(command_.argv.end(), options.begin(), options.end());
+  // A credential helper may need them to fetch.
+  command_.env->insert(sys::secret_variables().begin(), sys::secret_variables().end());
   (*command_.env)["GIT_TERMINAL_PROMPT"] = "0";
   (*command_.env)["LC_ALL"] = "C";
   for (const auto& [name, value] : variables) (*command_.env)[name] = value;

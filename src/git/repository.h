@@ -35,9 +35,10 @@ class Repository {
   // `path` is relative to the root.
   std::optional<std::string> read_file(const std::string& commit, const sys::Path& path) const;
   bool is_shallow() const;
+  // Unset if the repository has no such commit.
+  std::optional<std::string> commit_of(const std::string& name) const;
 
  private:
-  std::optional<std::string> commit_of(const std::string& name) const;
   std::vector<std::string> default_branch_names(const std::string& configured) const;
 
   sys::Path root_;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace whyslow::git {
@@ -42,12 +43,32 @@ std::string absolute_url(const Origin& parent, std::string_view url) {
   return base + separator + std::string(url);
 }
 
+// A CI's checkout keeps the token, and its rewriting of SSH addresses, in the submodule's own configuration. They are
+// handed on as variables, so that they reach neither a file nor a command line.
+sys::Environment access_settings(const sys::Path& work_tree) {
+  if (!fs::exists(work_tree / ".git")) return {};
+  const sys::Captured settings = Git(work_tree).attempt({"config", "-z", "--local", "--includes", "--get-regexp",
+                                                         R"(^(url|http|credential|protocol)\.|^core\.sshcommand$)"});
+  sys::Environment variables;
+  size_t count = parse_number<size_t>(sys::environment_variable("GIT_CONFIG_COUNT")).value_or(0);
+  for (const std::string_view setting : split(settings.output, '\0')) {
+    const size_t end = setting.find('\n');
+    if (end == std::string_view::npos) continue;
+    variables[fmt::format("GIT_CONFIG_KEY_{}", count)] = setting.substr(0, end);
+    variables[fmt::format("GIT_CONFIG_VALUE_{}", count)] = setting.substr(end + 1);
+    variables["GIT_CONFIG_COUNT"] = std::to_string(++count);
+  }
+  return variables;
+}
+
 Origin fetch_mirror(const std::string& url, const Gitlink& link, const sys::Path& work_tree, const sys::Path& mirrors) {
   Origin mirror{mirrors / fmt::format("{:016x}", stable_hash(url)), work_tree};
   if (has_commit(mirror, link.commit)) return mirror;
   sys::make_folders(mirror.git_dir);
-  const Git git(mirror.git_dir, {"--git-dir=."});
-  git.run({"init", "--quiet", "--bare", "--template="});
+  const Git git(mirror.git_dir, {"--git-dir=."}, access_settings(work_tree));
+  constexpr size_t kSha1Digits = 40;
+  git.run({"init", "--quiet", "--bare",
+           "--template=", link.commit.size() == kSha1Digits ? "--object-format=sha1" : "--object-format=sha256"});
   git.run({"config", "remote.origin.url", url});
   // Not every server hands out a commit by its id.
   sys::Captured fetched =

@@ -10,7 +10,8 @@ inline constexpr const char* kEngineVersion = "engine_version";
 // Absent for the first, which counted every repetition of `rep movsb` and `rep stosb`, as callgrind does.
 inline constexpr const char* kCounting = "counting";
 inline constexpr const char* kCurrentCounting = "2";
-inline constexpr const char* kSeed = "seed";  // Absent under real randomness.
+inline constexpr const char* kSeed = "seed";           // Absent under real randomness.
+inline constexpr const char* kSecretSeed = "secret ";  // How its value starts if only a few bits of its hash follow.
 inline constexpr const char* kCpu = "cpu";
 inline constexpr const char* kThreads = "threads";  // The most that one process started.
 inline constexpr const char* kRegion = "region";

@@ -20,7 +20,7 @@ enum class Acceptance { kNone, kAccepted };
 
 // Which rule gave the verdict. docs/verdict.md has them in order.
 BOOST_DEFINE_ENUM_CLASS(Reason, kNotCompared, kWrittenLimit, kMemory, kTime, kCounts, kIdentical, kPlacement, kPeer,
-                        kWithinLimits, kUnsteadyCounts, kUnclearTime, kUnclearPlacement)
+                        kWithinLimits, kUnsteadyCounts, kUnclearTime, kUnclearPlacement, kHeapLayout, kOtherWork)
 
 BOOST_DEFINE_ENUM_CLASS(CauseKind, kInstructions, kCache, kBranches, kSystemCalls, kPageFaults, kWaiting, kMemory)
 

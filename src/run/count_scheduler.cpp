@@ -9,6 +9,7 @@
 #include "run/harness/harness.h"
 #include "run/one_run.h"
 #include "run/record.h"
+#include "sys/parallel.h"
 
 namespace whyslow::run {
 namespace {
@@ -58,12 +59,13 @@ Counted count_once(const config::Benchmark& benchmark, const checkout::WorkDir& 
         constexpr uint64_t kServerSeeds = 1'000'000;
         if (role.name == "server") role.settings.seed = role.settings.seed.value_or(1) + kServerSeeds;
         RecordContext own = context;
+        own.works_on_users_files = work_dir.root.empty();
         own.log = launch.log;
         own.attend = launch.attend;
         if (footprints == Footprints::kWanted) own.footprint = &counted.footprints[role.name];
         try {
           profile::Profile profile = record(command, role.settings, own);
-          counted.profiles.emplace(role.name, std::move(profile));
+          counted.profiles.insert_or_assign(role.name, std::move(profile));
         } catch (const Error&) {
           if (harness != nullptr) harness->check_log(launch.log);
           throw;
@@ -127,9 +129,14 @@ Counted count_all_measures(config::Benchmark benchmark, const checkout::WorkDir&
 
 }  // namespace
 
-CountScheduler::CountScheduler(const measure::Engine* engine, const ProcessRunner& processes, unsigned jobs,
-                               checkout::Progress progress)
-    : engine_(engine), processes_(processes), jobs_(jobs), progress_(std::move(progress)), slots_(jobs) {}
+CountScheduler::CountScheduler(const measure::Engine* engine, const ProcessRunner& processes,
+                               std::optional<unsigned> jobs, checkout::Progress progress)
+    : engine_(engine),
+      processes_(processes),
+      jobs_(jobs.value_or(sys::usable_processors())),
+      shares_folders_(jobs.has_value()),
+      progress_(std::move(progress)),
+      slots_(jobs_) {}
 
 std::unique_lock<std::mutex> CountScheduler::hold(const std::string& resource) {
   if (resource.empty()) return {};
@@ -141,7 +148,9 @@ std::unique_lock<std::mutex> CountScheduler::hold(const std::string& resource) {
 
 Counted CountScheduler::in_turn(const config::Benchmark& benchmark, const checkout::WorkDir& work_dir,
                                 const std::string& status, const std::function<Counted()>& work) {
-  // Always taken in this order, and a slot's holder waits for nothing more.
+  // Always taken in this order. A slot's holder waits only for runs that have a slot too.
+  const bool is_unguarded = work_dir.guard == nullptr && !work_dir.root.empty() && !shares_folders_;
+  const auto tree = hold(is_unguarded ? "the tree " + work_dir.root.string() : "");
   const auto folder = hold(uses_its_folder(benchmark) ? work_dir.folder(benchmark.cwd).string() : "");
   const auto address = hold(has_fixed_address(benchmark) ? "fixed addresses" : "");
   const Slot slot(slots_);

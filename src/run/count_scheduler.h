@@ -24,7 +24,8 @@ struct Counted {
 // Counts benchmarks for any number of threads, no more than `jobs` at a time. A server and its client are one job.
 class CountScheduler {
  public:
-  CountScheduler(const measure::Engine* engine, const ProcessRunner& processes, unsigned jobs,
+  // Unless `jobs` is given, benchmarks take turns in a tree of the user's, where they might write the same file.
+  CountScheduler(const measure::Engine* engine, const ProcessRunner& processes, std::optional<unsigned> jobs,
                  checkout::Progress progress);
 
   unsigned jobs() const { return jobs_; }
@@ -46,6 +47,7 @@ class CountScheduler {
   const measure::Engine* engine_;
   const ProcessRunner& processes_;
   unsigned jobs_;
+  bool shares_folders_;
   checkout::Progress progress_;
   std::counting_semaphore<> slots_;
   std::mutex resources_mutex_;

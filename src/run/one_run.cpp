@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "checkout/missing_files.h"
 #include "checkout/shell_step.h"
+#include "checkout/tree_guard.h"
 #include "config/placeholders.h"
 #include "run/process_runner.h"
 #include "sys/disk_space.h"
@@ -67,7 +69,9 @@ Warnings run_filled(const RunSpec& run, uint16_t port, const Launcher& launch) {
       throw error;  // The first failure is the one to mend.
     }
     check_space();
-    throw Error(sys::code_of_failure(error.detail(), error.code()), error.what(), error.remedy(), error.detail());
+    const auto missing = checkout::remedy_for_missing_file(run.work_dir, benchmark.roles.back().cwd, error);
+    throw Error(sys::code_of_failure(error.detail(), error.code()), error.what(), missing.value_or(error.remedy()),
+                error.detail());
   }
   step("teardown", benchmark.teardown);
   return warnings;
@@ -80,9 +84,19 @@ Warnings run_once(const RunSpec& run, const Launcher& launch) {
   std::optional<sys::PortLease> port;
   if (config::mentions(run.benchmark, config::kPort)) values[config::kPort] = std::to_string(port.emplace().number());
   if (run.benchmark.case_name) values[config::kCase] = *run.benchmark.case_name;
-  if (values.empty()) return run_filled(run, 0, launch);
-  const config::Benchmark benchmark = config::filled(run.benchmark, values);
-  return run_filled({benchmark, run.work_dir, run.logs, run.polling, run.processes}, port ? port->number() : 0, launch);
+  const config::Benchmark benchmark = values.empty() ? run.benchmark : config::filled(run.benchmark, values);
+
+  Warnings warnings;
+  const auto work = [&] {
+    warnings =
+        run_filled({benchmark, run.work_dir, run.logs, run.polling, run.processes}, port ? port->number() : 0, launch);
+  };
+  if (run.work_dir.guard == nullptr) {
+    work();
+  } else {
+    run.work_dir.guard->run(benchmark.name, work);
+  }
+  return warnings;
 }
 
 }  // namespace whyslow::run

@@ -17,7 +17,8 @@ struct RunSpec {
 };
 
 // Runs a benchmark once, whatever the measure: its setup, its command or its two roles, its check, and always its
-// teardown. Returns warnings.
+// teardown. In a checkout it starts from the files that the build left, and `launch` is called anew if another
+// run got in its way. Returns warnings.
 Warnings run_once(const RunSpec& run, const Launcher& launch);
 
 }  // namespace whyslow::run

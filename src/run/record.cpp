@@ -1,9 +1,12 @@
 #include "run/record.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "base/hash.h"
+#include "checkout/user_seed.h"
 #include "diff/lines/source_text.h"
 #include "measure/count/cache.h"
 #include "profile/events.h"
@@ -104,15 +107,20 @@ profile::Profile record(const sys::Command& command, const config::Settings& set
   options.footprint = context.footprint;
   options.simulate_misses = context.simulate_misses;
   if (options.seed) *options.seed += context.variation;
+  const bool is_secret = options.seed && !settings.seed && context.works_on_users_files;
+  if (is_secret) *options.seed += checkout::user_seed();
   // Not a multiple of any alignment, so each variation moves the stack differently.
   constexpr size_t kPaddingStep = 277;
   options.environment.padding = context.variation % 2 == 0 ? context.variation * kPaddingStep : 0;
+  options.placement = context.variation % 2 == 0 ? context.variation / 2 : 0;
 
   profile::Profile profile = settings.has(config::Measure::kCache)
                                  ? measure::simulate_caches(*context.engine, command, options)
                                  : context.engine->count(command, options);
   if (settings.measures == config::Measures{config::Measure::kCache})
     profile.default_event = profile.find_event(profile::events::kEstimatedCycles);
+  if (const auto seed = profile.metadata.find(profile::metadata::kSeed); is_secret && seed != profile.metadata.end())
+    seed->second = fmt::format("{}{:04x}", profile::metadata::kSecretSeed, stable_hash(seed->second) >> 48U);
   diff::add_line_hashes(profile);
   profile.metadata.try_emplace(profile::metadata::kRoot, std::filesystem::current_path());
   if (const auto allocations = profile.find_event(profile::events::kAllocations);

@@ -12,12 +12,14 @@ struct RecordContext {
   const measure::Engine* engine = nullptr;  // Null only if nothing is to be counted.
   sys::Path root;                           // The tree that the program was built in, if known.
   sys::Path log;
-  // Each number above 0 gives another seed, and the even ones a larger environment too.
+
+  // Each number above 0 gives another seed, and the even ones other addresses too.
   unsigned variation = 0;
   std::optional<measure::HarnessTimer> timer;
   sys::WaitHook attend;
   std::optional<measure::Footprint>* footprint = nullptr;  // See CountOptions.
   bool simulate_misses = false;
+  bool works_on_users_files = false;  // Then a key that it makes may be kept, so the default seed is a secret.
 };
 
 // Where the engine simulates no caches, they take a run of their own beside whatever else is counted.

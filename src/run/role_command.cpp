@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/text.h"
+#include "measure/remedies.h"
 #include "run/scenario.h"
 
 namespace whyslow::run {
@@ -38,8 +39,7 @@ void finish_natively(const RoleCommand& launch, sys::Job& job) {
   }
   throw measurement_error(fmt::format("{} {}", shell_join(launch.command.argv), status->describe()),
                           launch.role.is_measured()
-                              ? "Only a run that succeeds is measured. If it works by itself, it may need a variable "
-                                "that the fixed environment lacks: see pass_env and env."
+                              ? measure::remedy_for_failure(*status, sys::tail_of_file(launch.log))
                               : "A role must succeed even if it is not measured.",
                           sys::tail_of_file(launch.log));
 }

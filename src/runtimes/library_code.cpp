@@ -53,6 +53,13 @@ bool is_linked_in_allocator(std::string_view name, std::string_view file) {
 
 }  // namespace
 
+bool is_allocator_entry(std::string_view name) {
+  const Words entries{"malloc", "calloc",         "realloc",       "reallocarray",
+                      "free",   "posix_memalign", "aligned_alloc", "memalign"};
+  return std::ranges::find(entries, name) != entries.end() ||
+         starts_with_any(name, {"operator new", "operator delete", "__rust_alloc", "__rust_dealloc", "__rust_realloc"});
+}
+
 bool is_system_source(std::string_view path) {
   return starts_with_any(path, {"/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/"}) ||
          contains(path, "/include/c++/") || contains(path, "/lib/rustlib/");

@@ -23,6 +23,8 @@ class LibraryCode {
   mutable IdVector<profile::FunctionId, Answer> known_;
 };
 
+// Whether a function of this name hands out or takes back memory.
+bool is_allocator_entry(std::string_view name);
 bool is_system_source(std::string_view path);
 bool is_system_object(std::string_view path);
 

@@ -112,16 +112,25 @@ bool Store::add(const TrackedRun& run, const Values& values) {
   return is_later || changed > 0;
 }
 
-void Store::set_mainline(const std::set<std::string>& hashes) {
+void Store::set_mainline(const std::set<std::string>& hashes,
+                         const std::function<bool(const std::string&)>& is_in_clone) {
   std::vector<std::pair<int64_t, bool>> changes;
+  std::set<std::string> dropped;
   bool related = false;
-  for (Statement row = database_.query("SELECT id, hash, place, mainline FROM commits WHERE project = ?", project_);
+  for (Statement row = database_.query(
+           "SELECT id, hash, place, mainline, parent FROM commits WHERE project = ? ORDER BY place", project_);
        row.next();) {
-    const bool is_on_it = hashes.contains(row.text(1));
+    const std::string hash = row.text(1);
+    const bool was_on_it = row.integer(3) != 0;
+    bool is_on_it = hashes.contains(hash);
     related |= is_on_it;
-    // A clone that is behind knows nothing of the commits beyond its tip.
-    if (row.integer(2) <= std::ssize(hashes) && is_on_it != (row.integer(3) != 0))
-      changes.emplace_back(row.integer(0), is_on_it);
+    // A clone that is behind knows nothing of the commits beyond its tip, unless it has them or their parents are gone.
+    if (const int64_t beyond = row.integer(2) - std::ssize(hashes); beyond > 0 && was_on_it) {
+      const bool is_cut_off = beyond == 1 ? !hashes.contains(row.text(4)) : dropped.contains(row.text(4));
+      is_on_it = !is_cut_off && !(is_in_clone && is_in_clone(hash));
+    }
+    if (!is_on_it) dropped.insert(hash);
+    if (is_on_it != was_on_it) changes.emplace_back(row.integer(0), is_on_it);
   }
   if (changes.empty() || !related) return;
   Transaction transaction(database_);

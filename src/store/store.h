@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <set>
 
@@ -46,7 +47,9 @@ class Store {
   // Returns whether anything changed.
   bool add(const results::TrackedRun& run, const Values& values);
   // `hashes` is the default branch's whole first-parent history, which a merge or a forced push may have changed.
-  void set_mainline(const std::set<std::string>& hashes);
+  // `is_in_clone` tells whether the clone that gave them has a commit.
+  void set_mainline(const std::set<std::string>& hashes,
+                    const std::function<bool(const std::string&)>& is_in_clone = {});
 
   // Null if it is not stored. Several commits with that prefix are an input error.
   results::CommitRef find_commit(std::string_view prefix);

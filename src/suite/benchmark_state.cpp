@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "diff/match/indexed_profile.h"
+#include "suite/own_code.h"
 #include "sys/parallel.h"
 #include "verdict/judge.h"
 #include "verdict/limits.h"
@@ -17,8 +18,13 @@ using results::Verdict;
 
 namespace {
 
-std::optional<std::string> measured_source(const diff::SourceFile& file) {
-  return file.line_hashes() == nullptr ? std::nullopt : diff::find_source(file.profile, file.file);
+// In a checkout, what the revision does not track was lent to it or generated, and may hold anything.
+diff::SourceFinder measured_sources(const Builds& builds) {
+  const bool is_checkout = builds.tree(kCandidate)->work_dir.guard != nullptr;
+  return
+      [quotable = is_checkout ? diff::Quotable::kTracked : diff::Quotable::kNotIgnored](const diff::SourceFile& file) {
+        return file.line_hashes() == nullptr ? std::nullopt : diff::find_source(file.profile, file.file, quotable);
+      };
 }
 
 }  // namespace
@@ -26,6 +32,7 @@ std::optional<std::string> measured_source(const diff::SourceFile& file) {
 BenchmarkState::BenchmarkState(const Task& task, const SuiteContext& context, const SideFailures& failures)
     : task_(task), context_(context), definitions_{task.base, task.candidate}, failures_(failures) {
   if (task.failure) failures_[kCandidate] = task.failure;
+  if (!failures_[kCandidate]) failures_[kCandidate] = check_named_files(task.candidate, context.builds);
   if (!failures_[kBase]) failures_[kBase] = task.absent_from_base;
 }
 
@@ -63,13 +70,31 @@ void BenchmarkState::start(const Work& work, Overlap overlap) {
   attempt_both(work, overlap);
   if (!may_fall_back || !failures_[kBase] || failures_[kCandidate]) return;
   const results::Failure first = *std::exchange(failures_[kBase], std::nullopt);
-  definitions_[kBase] = *task_.original;
-  for (config::Role& role : definitions_[kBase].roles) {
+  config::Benchmark original = *task_.original;
+  for (config::Role& role : original.roles) {
     const config::Role* wanted = task_.candidate.find_role(role.name);
     role.settings.measures = wanted == nullptr ? config::Measures() : wanted->settings.measures;
   }
+  definitions_[kBase] = original;
   attempt(kBase, work);
   if (failures_[kBase]) return;
+
+  // Only one definition makes sure of the same work.
+  const bool has_same_roles =
+      std::ranges::equal(original.roles, task_.candidate.roles, {}, &config::Role::name, &config::Role::name);
+  if (has_same_roles) {
+    definitions_[kCandidate] = original;
+    attempt(kCandidate, work);
+    if (!failures_[kCandidate]) {
+      return outcome.warnings.add(
+          WarningCode::kRedefined,
+          fmt::format("The base cannot run the new definition ({}), so both sides ran the old one.", first.cause));
+    }
+    definitions_[kCandidate] = task_.candidate;
+    failures_[kCandidate].reset();
+    attempt(kCandidate, work);
+  }
+  for (const config::Role& role : task_.candidate.roles) roles[role.name].facts.may_be_other_work = true;
   outcome.warnings.add(
       WarningCode::kRedefined,
       fmt::format("The base cannot run the new definition ({}), so it ran its own. The two may do different work.",
@@ -121,7 +146,7 @@ diff::Options BenchmarkState::diff_options(std::string_view event) const {
       .annotate = context_.request.annotate,
       .rules = context_.rules,
       .build_command = task_.candidate.build.empty() ? context_.builds.tree(kCandidate)->build : task_.candidate.build,
-      .finder = measured_source};
+      .finder = measured_sources(context_.builds)};
 }
 
 std::string BenchmarkState::save_profile(const std::string& role, Side side, std::string_view kind,
@@ -136,7 +161,8 @@ void BenchmarkState::save_detail(const Result& result, diff::Comparison& compari
 }
 
 void BenchmarkState::save_detail(const Result& result, const profile::Profile& profile) const {
-  context_.profiles.add_detail(result, [&] { return diff::detail_of(profile, result.event, measured_source); });
+  context_.profiles.add_detail(
+      result, [&] { return diff::detail_of(profile, result.event, measured_sources(context_.builds)); });
 }
 
 Outcome BenchmarkState::finish() && {

@@ -63,7 +63,8 @@ class BenchmarkState {
   void attempt(Side side, const Work& work, std::string_view when = {});
   bool may_run_sides_at_once() const;
   void attempt_both(const Work& work, Overlap overlap, std::string_view when = {});
-  // For a measure's first run: a base that cannot run the new definition falls back on its own.
+  // For a measure's first run: a base that cannot run the new definition falls back on its own, and so
+  // does the candidate if it can.
   void start(const Work& work, Overlap overlap);
 
   // Without values or a verdict.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 
 #include "base/side.h"
 #include "checkout/work_dir.h"
@@ -25,12 +26,16 @@ class Builds {
   // "in the base" or "in the candidate"; empty if there is only one.
   std::string_view where(Side side) const;
 
+  // When the first build began, if any has.
+  const std::optional<std::chrono::system_clock::time_point>& started() const { return started_; }
+
  private:
-  SideFailures build_both(const BuildCommands& commands) const;
+  SideFailures build_both(const BuildCommands& commands);
 
   BySide<const checkout::BuiltRevision*> trees_;
   const Request& request_;
   std::optional<SideFailures> shared_;
+  std::optional<std::chrono::system_clock::time_point> started_;
   BuildCommands last_;
   SideFailures last_failures_;
 };

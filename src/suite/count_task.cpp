@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "base/numbers.h"
 #include "base/text.h"
 #include "diff/compare_profiles.h"
 #include "profile/events.h"
+#include "suite/own_code.h"
 #include "verdict/events.h"
 #include "verdict/limits.h"
 
@@ -48,6 +50,7 @@ class Counting {
                                           : context_.scheduler.count(benchmark, work_dir, 0);
     };
     run_.start(count, Overlap::kWhereSafe);
+    check_whose_code_ran();
     if (run_.failure()) return;
     settle_on_one_scope(count);
     for (const config::Role& role : task_.candidate.roles) {
@@ -67,6 +70,42 @@ class Counting {
            std::ranges::any_of(task_.candidate.roles, [](const config::Role& role) {
              return role.settings.gathers_evidence || role.settings.has(config::Measure::kTime);
            });
+  }
+
+  void check_whose_code_ran() {
+    for (const Side side : kBothSides) {
+      for (const auto& [role, profile] : counted_[side].profiles) {
+        if (run_.failure()) return;
+        if (auto failure = check_code_that_ran(profile, side, context_.builds)) run_.fail(*std::move(failure));
+      }
+    }
+  }
+
+  // Outside a checkout nothing is put back. What the first run leaves there, such as a cache, shows as a first count
+  // that stands apart from the later ones, and that does not come again even under its own seed.
+  void check_first_run(const Result& result, const diff::Repeats& repeats) {
+    for (const Side side : kBothSides) {
+      const Profile& first = *profile_of(side, result.role);
+      if (run_.failure() || result.event != profile::events::kInstructions || !diff::depends_on_seed_alone(first))
+        return;
+      const int64_t total = first.totals[first.find_event(result.event)];
+      const auto [least, most] =
+          std::ranges::minmax(repeats.runs[side] | std::views::transform(&diff::RunCosts::total));
+      const auto gap = static_cast<double>(std::max(least - total, total - most));
+      if (gap <=
+          std::max(result.limit->allowance(static_cast<double>(total)), 10.0 * static_cast<double>(most - least)))
+        continue;
+      run_.attempt(side, [&](Side, const config::Benchmark& benchmark, const checkout::WorkDir& work_dir) {
+        const Profile again = std::move(context_.scheduler.count(benchmark, work_dir, 0).profiles.at(result.role));
+        const int64_t repeated = again.totals[again.find_event(result.event)];
+        if (static_cast<double>(std::max(least - repeated, repeated - most)) > gap / 10) return;
+        throw measurement_error(
+            fmt::format("the first run took {} instructions and the same run later {}, so it leaves something behind "
+                        "that later runs use",
+                        format_count(total), format_count(repeated)),
+            "Remove that file or state in `setup` or in the command, or have the build make it.");
+      });
+    }
   }
 
   void compare_footprints() {
@@ -166,6 +205,7 @@ class Counting {
         }
       };
       run_.attempt_both(repeat, Overlap::kWhereSafe, "when run again with another seed to check for noise");
+      for (size_t i = 0; i < compared.size() && runs == 1; ++i) check_first_run(*compared[i], repeats[i]);
       runs = needed;
     }
     for (size_t i = 0; i < compared.size() && !run_.failure(); ++i) {

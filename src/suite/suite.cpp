@@ -80,8 +80,7 @@ Suite::Suite(const Request& request, const Plan& plan, const results::ProfileSin
 Suite::Suite(const Request& request, const Instruments& instruments, const results::ProfileSink& profiles)
     : request_(request),
       instruments_(instruments),
-      scheduler_(instruments.engine, instruments.processes, request.jobs.value_or(sys::usable_processors()),
-                 request.progress),
+      scheduler_(instruments.engine, instruments.processes, request.jobs, request.progress),
       profiles_(profiles) {}
 
 results::Results Suite::run(Plan plan, const std::optional<checkout::BuiltRevision>& base,

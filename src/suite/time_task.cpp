@@ -195,6 +195,9 @@ class PairedTiming {
   std::optional<results::Limit> limit_for(const config::Role& role, const TimedEvent& event) const {
     const config::Limits& written = run_.task().limits;
     if (!is_asked_for(role, event)) {
+      // Whoever has set a limit on the heap has said how much memory may grow.
+      if (event.name == profile::events::kMaxRss && !written.contains(profile::events::kPeakBytes))
+        return verdict::supporting_resident_limit();
       const auto span =
           benchmark_.harness == config::Harness::kNone ? verdict::Span::kProcess : verdict::Span::kIteration;
       return event.name == profile::events::kTime ? std::optional(verdict::supporting_time_limit(written, span))

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 
 #include "base/text.h"
 
@@ -49,6 +50,11 @@ bool only_a_shell_runs(std::string_view first_word) {
   return assignment || std::ranges::find(kBuiltIn, first_word) != kBuiltIn.end();
 }
 
+Environment& secrets() {
+  static Environment variables;
+  return variables;
+}
+
 }  // namespace
 
 Environment own_environment() {
@@ -62,9 +68,21 @@ Environment own_environment() {
 }
 
 std::string environment_variable(const char* name) {
+  if (const auto secret = secret_variables().find(name); secret != secret_variables().end()) return secret->second;
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
+
+void keep_secret(const char* name) {
+  char* value = std::getenv(name);
+  if (value == nullptr) return;
+  secrets()[name] = value;
+  // The kernel shows these very bytes in /proc/PID/environ, whatever is unset.
+  std::fill_n(value, std::strlen(value), '\0');
+  ::unsetenv(name);
+}
+
+const Environment& secret_variables() { return secrets(); }
 
 std::optional<Path> find_program(const std::string& name, const Path& cwd) {
   if (contains(name, "/")) return is_executable_file(cwd / name) ? std::optional<Path>(name) : std::nullopt;

@@ -29,6 +29,10 @@ struct Command {
 Environment own_environment();
 // Empty where unset.
 std::string environment_variable(const char* name);
+// Takes a variable out of the environment, so that no child inherits it or finds it under /proc. Only
+// environment_variable() and the function below still know it. Call it before any thread starts.
+void keep_secret(const char* name);
+const Environment& secret_variables();
 
 // A name with a slash is looked for from `cwd` and returned as it is; any other on our own PATH.
 std::optional<Path> find_program(const std::string& name, const Path& cwd = {});

@@ -11,6 +11,9 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <fstream>
+#include <mutex>
+#include <set>
 #include <system_error>
 
 #include "base/error.h"
@@ -57,6 +60,33 @@ void refuse_to_replace_database(const Path& path) {
   if (!file || ::pread(file.get(), head.data(), head.size(), 0) <= 0 || head != kMagic) return;
   throw input_error(fmt::format("{} belongs to a database, which writing there would destroy", path.string()),
                     "Choose another file for the output.");
+}
+
+// The sticky bit marks a temporary folder whose maker holds a lock on it for as long as it lives.
+constexpr mode_t kLockedFolder = S_IFDIR | S_ISVTX | S_IRWXU;
+constexpr std::string_view kFolderPattern = "whyslow-XXXXXX";
+
+Fd lock_folder(const Path& path) {
+  Fd folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  return folder && ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(folder) : Fd();
+}
+
+// What runs left that were killed. Once in each place.
+void remove_abandoned_folders(const Path& parent) {
+  static std::mutex mutex;
+  static std::set<Path> swept;
+  const std::scoped_lock lock(mutex);
+  if (!swept.insert(parent).second) return;
+  std::error_code error;
+  for (fs::directory_iterator entry(parent, error), end; !error && entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    struct stat status{};
+    if (name.size() != kFolderPattern.size() || !name.starts_with("whyslow-") ||
+        ::lstat(entry->path().c_str(), &status) != 0 || (status.st_mode & ~S_ISGID) != kLockedFolder ||
+        status.st_uid != ::geteuid())
+      continue;
+    if (const Fd unused = lock_folder(entry->path())) remove_tree(entry->path());
+  }
 }
 
 }  // namespace
@@ -131,6 +161,19 @@ std::string tail_of_file(const Path& path, size_t lines) {
   const std::string text = read_all(fd.get(), path.string());
   const auto all = split_lines(text);
   return join(std::vector<std::string>(all.end() - std::min(lines, all.size()), all.end()), "\n");
+}
+
+bool have_same_bytes(const Path& a, const Path& b) {
+  if (fs::file_size(a) != fs::file_size(b)) return false;
+  std::ifstream first(a, std::ios::binary);
+  std::ifstream second(b, std::ios::binary);
+  std::string ours(1 << 16, 0);
+  std::string theirs = ours;
+  while (first && ours == theirs) {
+    first.read(ours.data(), static_cast<std::streamsize>(ours.size()));
+    second.read(theirs.data(), static_cast<std::streamsize>(theirs.size()));
+  }
+  return ours == theirs;
 }
 
 bool write_all(int fd, std::string_view bytes) {
@@ -211,12 +254,15 @@ Path temporary_root() {
 }
 
 TemporaryFolder::TemporaryFolder(const Path& parent) {
-  std::string name = parent / "whyslow-XXXXXX";
+  remove_abandoned_folders(parent);
+  std::string name = parent / kFolderPattern;
   if (::mkdtemp(name.data()) == nullptr) {
     throw measurement_error(fmt::format("cannot create a folder in {}: {}", parent.string(), last_error()),
                             "Check that it is writable and that the disk is not full.");
   }
   path_ = name;
+  lock_ = lock_folder(path_);
+  if (lock_) ::fchmod(lock_.get(), kLockedFolder & ALLPERMS);
 }
 
 Fd try_lock(const Path& path) {

@@ -51,6 +51,8 @@ std::optional<std::string> read_file_if_present(const Path& path);
 // The last few lines, for quoting in an error. Empty if the file cannot be read.
 std::string tail_of_file(const Path& path, size_t lines = 20);
 
+bool have_same_bytes(const Path& a, const Path& b);
+
 // False on failure, with errno set.
 bool write_all(int fd, std::string_view bytes);
 // The file appears whole or not at all. Devices and pipes are written in place. A database is never replaced.
@@ -64,7 +66,7 @@ void remove_tree(const Path& path);
 // $TMPDIR, or /tmp.
 Path temporary_root();
 
-// A new private folder, removed with its contents.
+// A new private folder, removed with its contents. If we are killed, the next run that makes one there removes it.
 class TemporaryFolder {
  public:
   explicit TemporaryFolder(const Path& parent = temporary_root());
@@ -76,6 +78,7 @@ class TemporaryFolder {
 
  private:
   Path path_;
+  Fd lock_;
 };
 
 // An exclusive lock that lasts as long as the descriptor, so a crash releases it. Unset if it is taken.

@@ -1,7 +1,12 @@
 #include "sys/job.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <array>
+#include <sstream>
 #include "base/numbers.h"
 #include "base/text.h"
 #include "sys/kernel_files.h"
@@ -31,6 +36,30 @@ bool all_asleep_below(std::string_view process, bool own_threads_too, Seconds& w
 }
 
 }  // namespace
+
+Seconds longest_sleep(const std::vector<pid_t>& processes) {
+  Seconds longest{0};
+  for (const pid_t pid : processes) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", pid), error), end;
+         !error && thread != end; thread.increment(error)) {
+      // The call's number, then its arguments in hexadecimal.
+      std::istringstream fields(read_if_readable(thread->path() / "syscall"));
+      int call = -1;
+      std::array<uint64_t, 3> arguments{};
+      fields >> call >> std::hex >> arguments[0] >> arguments[1] >> arguments[2];
+      if (call != SYS_nanosleep && (call != SYS_clock_nanosleep || arguments[1] == TIMER_ABSTIME)) continue;
+      timespec span{};
+      const Fd memory(::open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
+      if (::pread(memory.get(), &span, sizeof span, static_cast<off_t>(arguments[call == SYS_nanosleep ? 0 : 2])) !=
+          sizeof span)
+        continue;
+      longest =
+          std::max(longest, Seconds(static_cast<double>(span.tv_sec) + (static_cast<double>(span.tv_nsec) / 1e9)));
+    }
+  }
+  return longest;
+}
 
 bool wait_until_idle(Job& job, Seconds quiet, Seconds most) {
   const Deadline deadline(most);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "sys/process.h"
 
@@ -33,6 +34,9 @@ class ProcessJob : public Job {
 
 // Sees a job through to its end, and returns the status to judge it by.
 using WaitHook = std::function<ExitStatus(Job&)>;
+
+// The longest span that a thread of these processes has asked to sleep for, and is sleeping now.
+Seconds longest_sleep(const std::vector<pid_t>& processes);
 
 // Waits until the job has ended, or all its threads have been seen asleep for `quiet`. False if it is still
 // busy after `most`.

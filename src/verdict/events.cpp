@@ -20,7 +20,7 @@ Verdict verdict_on(int64_t delta, double allowance) {
 
 Verdict judge_count(const diff::Diff& diff, const Limit& limit) {
   const double allowance = limit.allowance(static_cast<double>(diff.total.base));
-  if (!diff.noise) return verdict_on(diff.total.delta(), allowance);
+  if (!diff.noise) return verdict_on(diff.total.delta() - diff::delta_of_heap_layout(diff), allowance);
   const Verdict verdict = verdict_on(diff.noise->steady_delta, allowance);
   // What is left must be most of the benchmark, to speak for it.
   const bool mostly_unseen = diff.noise->unsteady_share > 0.5 && static_cast<double>(diff.noise->spread) > allowance;
@@ -29,12 +29,19 @@ Verdict judge_count(const diff::Diff& diff, const Limit& limit) {
   return mostly_unseen && !stands ? Verdict::kInconclusive : verdict;
 }
 
+bool moved_by_heap_layout(const results::Result& result) {
+  return result.diff && result.limit &&
+         verdict_on(diff::delta_of_heap_layout(*result.diff),
+                    result.limit->allowance(static_cast<double>(result.diff->total.base))) != Verdict::kUnchanged;
+}
+
 unsigned runs_needed(const diff::Diff& diff, const Limit& limit) {
   const double allowance = limit.allowance(static_cast<double>(diff.total.base));
   if (!diff.noise) {
     // Noise can also hide a regression, so growth counts even if something else shrank.
     double growth = 0;
-    for (const diff::Row& row : diff.rows) growth += static_cast<double>(std::max<int64_t>(row.cost.delta(), 0));
+    for (const diff::Row& row : diff.rows)
+      growth += diff::is_heap_layout(row) ? 0 : static_cast<double>(std::max<int64_t>(row.cost.delta(), 0));
     return growth > allowance || judge_count(diff, limit) != Verdict::kUnchanged ? kRunsToSeeNoise : 1;
   }
   const diff::Noise& noise = *diff.noise;

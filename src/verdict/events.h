@@ -11,6 +11,8 @@ using results::Verdict;
 
 // By the change without its noise, if the diff was made with repeated runs.
 Verdict judge_count(const diff::Diff& diff, const Limit& limit);
+// Whether the layout of the heap alone took a count beyond its limit.
+bool moved_by_heap_layout(const results::Result& result);
 // How many runs of each side it takes to judge this. More than the diff has means: measure again, and ask again.
 unsigned runs_needed(const diff::Diff& diff, const Limit& limit);
 

@@ -45,6 +45,7 @@ struct Inquiry {
 // What is no result of its own.
 struct Facts {
   CodeChange code;
+  bool may_be_other_work = false;  // Neither side can run the other's definition of the benchmark.
   Inquiry<BySide<SampledTime>> samples;
   Inquiry<ExtraMisses> misses;
   std::optional<stats::Interval> sampled_cpu_time;  // Behind the result `samples`, where nothing else was timed.

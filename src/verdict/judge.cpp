@@ -65,6 +65,8 @@ Ruling rule_on_speed(const Evidence& evidence, const Ruling& known) {
   const Result* basis = counts_speak || time.row == nullptr ? counts.row : time.row;
   if (time.row == nullptr && is_identical(evidence, counts))
     return ruled(known, Verdict::kUnchanged, Reason::kIdentical, basis);
+  if (counts_speak && moved_by_heap_layout(*counts.row))
+    return ruled(known, Verdict::kUnchanged, Reason::kHeapLayout, basis);
   if (!heeds_time)
     return ruled(known, Verdict::kUnchanged, known.waited_for_peer ? Reason::kPeer : Reason::kPlacement, basis);
   // Times that were taken apart have no interval, and are within their limit if it comes to this.
@@ -136,6 +138,8 @@ Judgement judge_role(const Evidence& evidence, std::span<const Evidence> roles) 
     return theirs.verdict == ruling.verdict && !only_waited(peer, theirs);
   };
   if (only_waited(evidence, ruling) && std::ranges::any_of(roles, is_the_reason)) ruling = rule(evidence, true);
+  if (ruling.verdict == Verdict::kImproved && evidence.facts.may_be_other_work)
+    ruling = ruled(ruling, Verdict::kInconclusive, Reason::kOtherWork, ruling.basis);
   return {.benchmark = first.benchmark,
           .role = first.role,
           .verdict = ruling.verdict,

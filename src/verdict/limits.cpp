@@ -31,6 +31,11 @@ Limit supporting_time_limit(const WrittenLimits& written, Span span) {
   return {allowed->second.relative, limit.absolute, "as for instructions", results::LimitOrigin::kDerived};
 }
 
+Limit supporting_resident_limit() {
+  constexpr int64_t kLeastBytes = int64_t{8} << 20;
+  return {0.25, kLeastBytes, results::kDefaultSource};
+}
+
 Limit supporting_syscall_limit(int64_t instructions) {
   constexpr int64_t kFewest = 20;
   const double worth_a_percent = 0.01 * static_cast<double>(instructions) / events::price_of(events::kSyscalls);

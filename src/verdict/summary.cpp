@@ -95,6 +95,11 @@ std::string clause_for(const Ruling& ruling) {
       return fmt::format(
           "the same work ran at other addresses, so any change in time ({}) is due to code placement or noise",
           format_change(ruling.time.change));
+    case Reason::kHeapLayout:
+      return movement_of(basis) + " inside the allocator, for the same calls: that is the layout of the heap" +
+             beside_time(ruling);
+    case Reason::kOtherWork:
+      return movement_of(basis) + ", but each side ran its own definition of the benchmark, so the work may differ";
     case Reason::kPeer:
       return movement_of(*ruling.time.row) + " only while it waited for its peer";
     case Reason::kUnsteadyCounts:

@@ -70,7 +70,8 @@ std::set<std::string> HistoryLocation::mainline() const {
 }
 
 void HistoryLocation::update_mainline(store::Store& store) const {
-  if (repository && !repository->is_shallow()) store.set_mainline(mainline());
+  if (!repository || repository->is_shallow()) return;
+  store.set_mainline(mainline(), [&](const std::string& hash) { return repository->commit_of(hash).has_value(); });
 }
 
 results::CommitRef tracked_commit(store::Store& store, const git::Repository* repository, const std::string& name) {

@@ -59,7 +59,7 @@ void lift_if_it_cancels(Ledger& ledger, GroupId function, const std::vector<Inli
   const int64_t own_delta = ledger.delta(function);
   std::erase_if(by_caller, [&](const auto& entry) {
     const int64_t delta = sum_of(entry.second).delta();
-    return delta == 0 || (delta > 0) == (own_delta > 0);
+    return delta == 0 || (delta > 0) == (own_delta > 0) || ledger.matching.has_same_code(entry.first);
   });
   double saved = size_of(own_delta);
   int64_t net = own_delta;
@@ -137,7 +137,9 @@ PartsByFunction outstanding_causes(const Ledger& ledger, GroupId caller, const s
 void lift_what_replacements_share(Ledger& ledger) {
   std::map<GroupId, std::vector<InlinedPart>> lines;
   for (const GroupId group : ledger.movers(kLeadingRows)) {
-    if (ledger.matching.runs_on(kBase, group) != ledger.matching.runs_on(kCandidate, group)) lines[group];
+    const Matching& matching = ledger.matching;
+    if (matching.runs_on(kBase, group) != matching.runs_on(kCandidate, group) && !matching.has_same_code(group))
+      lines[group];
   }
   for (const Side side : kBothSides) {
     for (Ledger::Line& line : ledger.lines[side]) {

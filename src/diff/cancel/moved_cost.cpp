@@ -166,7 +166,8 @@ void cancel_moved_cost(Ledger& ledger) {
   const std::vector<GroupId> movers = ledger.movers(flat ? kMostInFlat : kMostByEdge);
   Offers offers = flat ? FlatOffers(ledger, movers).find() : offers_by_call_edge(ledger, movers);
   for (const GroupId caller : movers) {
-    if (const auto found = offers.find(caller); found != offers.end())
+    // Nothing was inlined into code that is the same: it only took another path.
+    if (const auto found = offers.find(caller); found != offers.end() && !ledger.matching.has_same_code(caller))
       accept_offers(ledger, caller, std::move(found->second));
   }
 }

@@ -87,26 +87,39 @@ int64_t count_system_calls(const profile::Profile& profile, std::initializer_lis
   return count;
 }
 
+bool has_threads(const profile::Profile& profile) {
+  return parse_number<int>(profile.fact(profile::metadata::kThreads)).value_or(1) > 1;
+}
+
+bool reads_clock(const profile::Profile& profile) {
+  return count_system_calls(profile, {"clock_gettime", "gettimeofday", "time"}) > 0;
+}
+
 std::string likely_source(const profile::Profile& profile, const Series& noise) {
   // The odd runs differ from the first in their seed alone.
-  if (noise.spread(2) * 10 < noise.spread()) return "the size of the environment, which moves the stack";
+  if (noise.spread(2) * 10 < noise.spread()) return "placement: the addresses of the program, its heap and its stack";
   std::vector<std::string> sources;
-  if (parse_number<int>(profile.fact(profile::metadata::kThreads)).value_or(1) > 1)
-    sources.emplace_back("the timing of threads");
-  const bool clock = count_system_calls(profile, {"clock_gettime", "gettimeofday", "time"}) > 0;
+  if (has_threads(profile)) sources.emplace_back("the timing of threads");
   // glibc's malloc draws once in every program.
   if (sources.empty() || count_system_calls(profile, {"getrandom"}) > 1) {
     sources.emplace_back(profile.fact(profile::metadata::kSeed).empty() ? "real randomness" : "random numbers");
   }
-  if (clock) sources.emplace_back("the clock");
+  if (reads_clock(profile)) sources.emplace_back("the clock");
   return join(sources, ", or ");
 }
 
 }  // namespace
 
+bool depends_on_seed_alone(const profile::Profile& profile) {
+  const bool waits = count_system_calls(profile, {"poll", "ppoll", "select", "pselect6", "epoll_wait", "epoll_pwait",
+                                                  "recvfrom", "recvmsg"}) > 0;
+  return !profile.fact(profile::metadata::kSeed).empty() && !has_threads(profile) && !reads_clock(profile) && !waits;
+}
+
 RunCosts::RunCosts(const profile::Profile& profile, profile::EventId event) {
   if (!event) return;
   const analysis::Costs costs(profile, event);
+  total_ = costs.total();
   for (const profile::FunctionId function : costs.self().ids()) {
     if (costs.self()[function] != 0) add_to(self_[identity(profile, function)], costs.self()[function]);
   }
@@ -140,6 +153,7 @@ Noise mark_noise(Ledger& ledger, const Repeats& repeats) {
     const CostPair cost = ledger.costs[group];
     const double size = static_cast<double>(cost.base) + static_cast<double>(cost.candidate);
     all += size;
+    if (ledger.is_placement[group] != 0) continue;
     const int64_t spread = series[group].spread();
     if (spread == 0) {
       add_to(noise.steady_delta, cost.delta());

@@ -27,13 +27,18 @@ class RunCosts {
   // Names a function in any run of the same binary.
   static uint64_t identity(const profile::Profile& profile, profile::FunctionId id);
   int64_t of(uint64_t identity) const;
+  int64_t total() const { return total_; }
 
  private:
   HashMap<uint64_t, int64_t> self_;
+  int64_t total_ = 0;
 };
 
+// Whether the run had one thread, seeded randomness, and neither a clock nor a peer, so that its count must repeat.
+bool depends_on_seed_alone(const profile::Profile& profile);
+
 // Further runs of both sides. The n-th of each had the same new seed; the even ones, counting from 1,
-// also had a larger environment.
+// also had their stack, heap and program at other addresses.
 struct Repeats {
   BySide<std::vector<RunCosts>> runs;
   double limit = 0;  // A function that varies by less than this fraction of its cost can hide nothing.

@@ -132,6 +132,18 @@ void list_functions(Detail& detail, const Ledger& ledger, const Frames& frames) 
   settle_remainder(detail);
 }
 
+SourceTexts excerpts_for(const std::vector<AnnotatedFile>& files, SourceTexts texts) {
+  std::set<std::string_view> quoted;
+  for (const AnnotatedFile& file : files) {
+    for (const SourceLine& line : file.lines) {
+      if (line.text) quoted.insert(*line.text);
+      if (line.base_text) quoted.insert(*line.base_text);
+    }
+  }
+  for (auto& [hashes, text] : texts) text = excerpt_of(text, quoted);
+  return texts;
+}
+
 void fill_detail(Detail& detail, const Ledger& ledger, LineMap& lines) {
   constexpr size_t kMostSourceLines = 10'000;
   const Sides& sides = ledger.matching.sides;
@@ -142,7 +154,7 @@ void fill_detail(Detail& detail, const Ledger& ledger, LineMap& lines) {
   detail.tree = std::move(frames.tree);
   detail.calls = std::move(frames.calls);
   std::tie(detail.files, detail.files_left_out) = annotate_costs(ledger, lines, kMostSourceLines);
-  detail.sources = lines.texts_found();
+  detail.sources = excerpts_for(detail.files, lines.texts_found());
   detail.labels = costs_by_label(sides, sides_of(detail));
 }
 

@@ -56,7 +56,7 @@ struct Detail {
   std::vector<AnnotatedFile> files;
   size_t files_left_out = 0;
   std::vector<Label> labels;
-  SourceTexts sources;  // The files that `files` quotes from.
+  SourceTexts sources;  // Excerpts with the lines that `files` quotes.
 };
 
 // `diff` is what the comparison was last settled to, by function.

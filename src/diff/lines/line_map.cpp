@@ -14,9 +14,9 @@ LineMap::LineMap(const Matching& matching, Mode mode, SourceFinder find)
 
 std::optional<std::string> LineMap::text(Side side, StringId file) const {
   const SourceFile source{side, path(side, file), matching_.sides[side].profile(), file};
-  auto found = find_ ? find_(source) : find_source(source.profile, file);
+  auto found = find_ ? find_(source) : find_source(source.profile, file, Quotable::kAnyMeasured);
   if (!found || source.line_hashes() == nullptr) return found;
-  if (*source.line_hashes() != hash_lines(*found)) return std::nullopt;
+  if (!is_excerpt(*found, *source.line_hashes())) return std::nullopt;
   return texts_[*source.line_hashes()] = *found;
 }
 

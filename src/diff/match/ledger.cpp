@@ -7,7 +7,10 @@
 namespace whyslow::diff {
 
 Ledger::Ledger(const Matching& matched)
-    : matching(matched), costs(matched.groups.size()), is_noise(matched.groups.size()) {
+    : matching(matched),
+      costs(matched.groups.size()),
+      is_noise(matched.groups.size()),
+      is_placement(matched.groups.size()) {
   for (const Side which : kBothSides) {
     const IndexedProfile& side = matching.sides[which];
     for (const MergedFunction& unit : side.units) add_to(on(which, costs[unit.group]), unit.self);

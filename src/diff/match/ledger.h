@@ -49,6 +49,7 @@ class Ledger {
   const Matching& matching;
   IdVector<GroupId, CostPair> costs;
   IdVector<GroupId, char> is_noise;
+  IdVector<GroupId, char> is_placement;  // The noise that is known to come from where things lie.
   HashMap<GroupId, int64_t> spreads;
   HashMap<GroupId, int64_t> errors;  // Of sampled costs.
   BySide<std::vector<Line>> lines;

@@ -1,7 +1,9 @@
 #include "diff/match/matching.h"
 
+#include <algorithm>
 #include "diff/match/match_by_evidence.h"
 #include "diff/match/match_by_name.h"
+#include "runtimes/library_code.h"
 
 namespace whyslow::diff {
 
@@ -35,6 +37,25 @@ bool Matching::sorts_before(GroupId a, GroupId b) const {
     return std::minmax({name(group, kBase), name(group, kCandidate)});
   };
   return names(a) < names(b);
+}
+
+bool Matching::has_same_code(GroupId group) const {
+  const auto [base, candidate] = groups[group].units;
+  if (base && candidate && sides[kBase].function(base).fingerprint != 0 &&
+      sides[kBase].function(base).fingerprint == sides[kCandidate].function(candidate).fingerprint)
+    return true;
+  const Side side = shown_side(group);
+  const profile::Profile& ours = sides[side].profile();
+  const profile::Profile& theirs = sides[other(side)].profile();
+  const profile::ObjectId object = sides[side].function(groups[group].units[side]).object;
+  if (!object) return false;
+  const std::string_view path = ours.text(ours.objects[object].path);
+  const std::string_view build_id = ours.text(ours.objects[object].build_id);
+  // Where a profile has no build ids, only the system's files can be taken to stay as they are.
+  return std::ranges::any_of(theirs.objects, [&](const profile::Object& one) {
+    return theirs.text(one.build_id) == build_id &&
+           (!build_id.empty() || (theirs.text(one.path) == path && runtimes::is_system_object(path)));
+  });
 }
 
 bool Matching::is_library(GroupId group) const {

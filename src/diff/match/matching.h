@@ -34,6 +34,8 @@ class Matching {
   // For breaking ties in the same way whichever side is the base.
   bool sorts_before(GroupId a, GroupId b) const;
   bool is_library(GroupId group) const;
+  // Whether its machine code is known to be the same on both sides, even if it ran on only one.
+  bool has_same_code(GroupId group) const;
   bool runs_on(Side side, GroupId group) const;
 
   Sides& sides;

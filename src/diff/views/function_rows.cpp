@@ -126,6 +126,7 @@ std::vector<Row> rows_by_function(const Ledger& ledger, LineMap& map) {
                                    : Reason{ReasonCode::kVaries, fmt::format("varies by {} between runs of one binary",
                                                                              format_count(row.spread))}};
     }
+    if (ledger.is_placement[id] != 0) row.reasons = {{ReasonCode::kHeapLayout}};
   }
 
   std::vector<uint32_t> order(unsorted.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "base/text.h"
@@ -15,6 +16,11 @@ inline std::string variable_or(const char* name, const char* otherwise = "") {
 
 // Paths are added to these addresses with a slash.
 inline std::string without_final_slash(const std::string& url) { return url.substr(0, url.find_last_not_of('/') + 1); }
+
+// Whoever reads one of these can act as the job.
+inline constexpr std::array kTokenVariables{"GITHUB_TOKEN",          "GH_TOKEN",
+                                            "GH_ENTERPRISE_TOKEN",   "GITHUB_ENTERPRISE_TOKEN",
+                                            "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"};
 
 inline std::string token() { return variable_or("GITHUB_TOKEN"); }
 // That the pull request being built is for. Empty elsewhere.

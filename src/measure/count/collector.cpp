@@ -89,6 +89,7 @@ void Collector::add(const protocol::Summary& summary) {
   summary_.region_entered |= summary.region_entered;
   summary_.recursion_flattened |= summary.recursion_flattened;
   summary_.imprecise_fault |= summary.imprecise_fault;
+  summary_.disk_was_full |= summary.disk_was_full;
   summary_.toggled |= summary.toggled;
   summary_.switched |= summary.switched;
 }

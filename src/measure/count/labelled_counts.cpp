@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "base/numbers.h"
 #include "measure/count/report_checks.h"
@@ -78,9 +79,33 @@ void LabelledCounts::add(profile::StackId stack, const protocol::HeapSite& site)
   const auto counts = std::bit_cast<std::array<uint64_t, kHeapEvents.size()>>(site.counts);
   auto& sums = heap_[{stack, {site.size}}];
   for (size_t event = 0; event < counts.size(); ++event) add_to(sums[event], reported_count(counts[event]));
+  if (site.counts.peak_bytes == 0) return;
+  add_to(peaks_.back().bytes, reported_count(site.counts.peak_bytes));
+  peaks_.back().sites.emplace_back(Key{stack, {site.size}}, site.counts.peak_bytes);
+}
+
+HashMap<LabelledCounts::Key, int64_t> LabelledCounts::sites_at_peak() const {
+  std::map<uint64_t, int64_t> changes;
+  for (const Peak& peak : peaks_) {
+    add_to(changes[peak.began], peak.bytes);
+    add_to(changes[peak.ended + 1], -peak.bytes);
+  }
+  uint64_t moment = 0;
+  int64_t most = 0;
+  for (int64_t held = 0; const auto& [time, change] : changes) {
+    add_to(held, change);
+    if (held > most) std::tie(moment, most) = std::tuple(time, held);
+  }
+  HashMap<Key, int64_t> sites;
+  for (const Peak& peak : peaks_) {
+    if (moment < peak.began || moment > peak.ended) continue;
+    for (const auto& [key, bytes] : peak.sites) add_to(sites[key], bytes);
+  }
+  return sites;
 }
 
 void LabelledCounts::add(const protocol::Summary& summary) {
+  peaks_.push_back({summary.began, summary.ended});
   ranged_sizes_ |= summary.ranged_sizes;
   for (size_t probe = 0; probe < ranged_labels_.size(); ++probe) ranged_labels_[probe] |= summary.ranged_labels[probe];
 }
@@ -106,8 +131,10 @@ void LabelledCounts::write_allocations(profile::Builder& builder) const {
     events[at] = builder.event(kHeapEvents[at], profile::events::find(kHeapEvents[at])->unit);
   const Labeller size("allocations", "size", heap_, 0, ranged_sizes_, builder);
   std::vector<int64_t> costs(builder.peek().events.size());
+  HashMap<Key, int64_t> at_peak = sites_at_peak();
   for (const auto& [key, counts] : sorted_rows(heap_)) {
-    for (size_t at = 0; at < events.size(); ++at) costs[events[at].index()] = counts[at];
+    for (size_t at = 0; at < events.size(); ++at)
+      costs[events[at].index()] = kHeapEvents[at] == profile::events::kPeakBytes ? at_peak[key] : counts[at];
     builder.add_sample({key.stack, builder.labels({size(key.values[0])})}, costs);
   }
 }

@@ -18,6 +18,7 @@ class LabelledCounts {
 
   void add(profile::StackId stack, const protocol::Tally& tally);
   void add(profile::StackId stack, const protocol::HeapSite& site);
+  // Before the other records of its report.
   void add(const protocol::Summary& summary);
 
   std::vector<profile::StackId> allocating_stacks() const;
@@ -35,7 +36,19 @@ class LabelledCounts {
     friend size_t hash_value(const Key& key) { return hash_all(key.stack, key.values); }
   };
 
+  // The blocks that one process held at its own peak.
+  struct Peak {
+    uint64_t began = 0;
+    uint64_t ended = 0;
+    int64_t bytes = 0;
+    std::vector<std::pair<Key, int64_t>> sites;
+  };
+
+  // Of the processes that were alive together when their peaks added up to the most.
+  HashMap<Key, int64_t> sites_at_peak() const;
+
   const CountOptions& options_;
+  std::vector<Peak> peaks_;
   std::array<HashMap<Key, int64_t>, protocol::kSyscallSeries + 1> series_;
   HashMap<Key, std::array<int64_t, 6>> heap_;
   std::array<uint8_t, protocol::kMaxProbes> ranged_labels_{};

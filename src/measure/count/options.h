@@ -30,6 +30,7 @@ struct CountOptions {
   bool markers = false;
   std::optional<HarnessTimer> timer;  // Stands in for markers, which must be on.
   std::optional<uint64_t> seed = 1;   // Unset: real randomness.
+  unsigned placement = 0;             // Each number loads the program and its heap at other addresses.
   bool allocations = false;
   bool simulate_caches = false;               // Adds callgrind's nine cache events.
   std::vector<DeclaredAllocator> allocators;  // See parse_allocator().

@@ -25,6 +25,7 @@ std::vector<std::string> engine_arguments(const CountOptions& options, const Run
       "--socket=" + folder.socket().string(), fmt::format("--max-nodes={}", std::min(options.max_stacks, kMostStacks)),
       fmt::format("--region={:d}", !options.region.empty()), fmt::format("--markers={:d}", options.markers)};
   if (options.footprint != nullptr) words.emplace_back("--watch-inputs=1");
+  if (options.placement != 0) words.push_back(fmt::format("--placement={}", options.placement));
   if (options.simulate_misses) words.emplace_back("--misses=1");
   if (options.seed) words.push_back(fmt::format("--seed={}", *options.seed));
   if (const sys::Path root = real_root(options.root); !root.empty() && root != "/") {
@@ -68,6 +69,11 @@ void check_processes(const ValgrindRun& run, const EngineServer::Outcome& outcom
     throw measurement_error("the counting engine stopped: " + outcome.failure, "Otherwise, try --engine callgrind.");
   }
   if (!outcome.any_started) throw run.cannot_run();
+  // A program that ignores the error does less than it should, and succeeds.
+  if (collector.summary().disk_was_full) {
+    throw Error(ErrorCode::kDiskFull, "a write of the program's failed because a disk or a quota is full",
+                "Free some disk space where it writes. Its temporary files are in /tmp.");
+  }
   run.check_status();
   if (outcome.losses.empty()) return;
   const EngineServer::Loss& loss = outcome.losses.front();

@@ -12,6 +12,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "measure/environment.h"
+#include "measure/remedies.h"
 #include "profile/metadata.h"
 #include "sys/disk_space.h"
 #include "sys/kernel_files.h"
@@ -23,6 +24,7 @@ namespace {
 // A background process that hardly runs for this long is waiting for something, like a daemon.
 constexpr sys::Seconds kIdlePeriod{3};
 constexpr double kIdleShare = 0.02;
+constexpr sys::Seconds kLongestAwaitedSleep{20};
 
 // Each costs 7 KB at the start of every process, used or not.
 constexpr int kThreadSlots = 1100;
@@ -43,16 +45,34 @@ void check_thread_limit(std::string_view program, std::string_view valgrind_log)
                           "Give it fewer threads, or use --measure time or --measure samples, which run it natively.");
 }
 
-const char* remedy_for_status(const sys::ExitStatus& status) {
-  constexpr int kNotFound = 127;
-  if (status.code == kNotFound) {
-    return "A command or library was not found. Measured programs get a fixed PATH and few variables: name what "
-           "they need in pass_env or env.";
+// The numbers of the system calls that Valgrind answered with an error, because it does not know them.
+std::set<std::string> refused_system_calls(std::string_view valgrind_logs) {
+  std::set<std::string> refused;
+  for (const std::string_view line : split_lines(valgrind_logs)) {
+    const bool unhandled = contains(line, "WARNING: unhandled") && contains(line, "syscall: ");
+    if (unhandled) refused.emplace(line.substr(line.rfind(' ') + 1));
   }
-  if (status.signal == SIGPIPE)
-    return "What read its output stopped early, as `head` does. Send the output to a file or to /dev/null.";
-  return "Only a run that succeeds is measured. If it works by itself, it may need a variable that the fixed "
-         "environment lacks: see pass_env and env.";
+  return refused;
+}
+
+// Unset unless something shows that the program failed only because it was being counted.
+std::optional<std::string> remedy_for_valgrinds_limit(std::string_view valgrind_logs, std::string_view output) {
+  constexpr const char* kNatively = "Use --measure time or --measure samples, which run it natively.";
+  if (contains(valgrind_logs, "Stack overflow in thread"))
+    return "It overflowed its stack. Raise `ulimit -s`, or look for recursion without end.";
+  if (const auto refused = refused_system_calls(valgrind_logs); !refused.empty()) {
+    return fmt::format("It made a system call that this Valgrind does not know (number {}). {}",
+                       fmt::join(refused, ", "), kNatively);
+  }
+  if (contains(output, "mmap") && (contains(output, "Invalid argument") || contains(output, "Cannot allocate memory")))
+    return fmt::format("A mapping failed, and Valgrind has room for only about 60 GiB of them. {}", kNatively);
+  return std::nullopt;
+}
+
+bool uses_io_uring(const std::vector<pid_t>& processes) {
+  return std::ranges::any_of(processes, [](pid_t pid) {
+    return contains(sys::read_if_readable(fmt::format("/proc/{}/maps", pid)), "[io_uring]");
+  });
 }
 
 // Of those that still exist. Includes children that they have waited for.
@@ -113,13 +133,22 @@ void ValgrindRun::run(const sys::Path& tool, const std::vector<std::string>& too
 
 void ValgrindRun::wait_for_background(sys::Process& process) {
   bool asked_to_stop = false;
+  bool slept_in_vain = false;
   while (true) {
     const std::vector<pid_t> known = processes();
     const sys::Seconds before = cpu_time_of(known);
     if (process.wait_for_all(std::min(kIdlePeriod, time_left().value_or(kIdlePeriod)))) return;
     if (time_left() && *time_left() <= sys::Seconds(0)) throw timed_out("had background processes still running");
     const double share = std::chrono::abs(cpu_time_of(known) - before) / kIdlePeriod;
+    if (share > kIdleShare) slept_in_vain = false;
     if (share > kIdleShare || processes() != known) continue;
+    // One that has set itself a time to wake may have work to do then. A daemon wakes and sleeps again.
+    if (const sys::Seconds sleep = sys::longest_sleep(known);
+        sleep.count() > 0 && sleep <= kLongestAwaitedSleep && !asked_to_stop && !std::exchange(slept_in_vain, true)) {
+      if (process.wait_for_all(std::min(sleep, time_left().value_or(sleep)))) return;
+      slept_in_vain = std::chrono::abs(cpu_time_of(known) - before) / kIdlePeriod <= kIdleShare;
+      continue;
+    }
     if (asked_to_stop) {
       throw measurement_error(
           fmt::format("{} left a background process that ignores SIGTERM, so its count never came", command_.argv[0]),
@@ -141,7 +170,11 @@ std::optional<sys::Seconds> ValgrindRun::time_left() const {
 Error ValgrindRun::timed_out(std::string_view who) const {
   return measurement_error(
       fmt::format("timed out: {} {} after {:g} s", command_.argv[0], who, options_.timeout->count()),
-      "Counting makes a program 3 to 30 times slower. Raise the timeout, or give the program less to do.", log_tail());
+      uses_io_uring(processes())
+          ? "It uses io_uring, and while one thread waits in that, Valgrind stops all the others. Use --measure time "
+            "or --measure samples, which run it natively."
+          : "Counting makes a program 3 to 30 times slower. Raise the timeout, or give the program less to do.",
+      log_tail());
 }
 
 std::string ValgrindRun::log_tail() const { return options_.log.empty() ? "" : sys::tail_of_file(options_.log); }
@@ -155,8 +188,10 @@ void ValgrindRun::check_status() const {
     const std::string said = sys::tail_of_file(folder_.logs() / std::to_string(first_process_));
     if (!said.empty()) detail += detail.empty() ? said : "\n" + said;
   }
-  throw measurement_error(fmt::format("{} {}", shell_join(command_.argv), status_.describe()),
-                          remedy_for_status(status_), detail);
+  throw measurement_error(
+      fmt::format("{} {}", shell_join(command_.argv), status_.describe()),
+      remedy_for_valgrinds_limit(valgrind_logs(), log_tail()).value_or(remedy_for_failure(status_, log_tail())),
+      detail);
 }
 
 Error ValgrindRun::cannot_run(std::string_view program) const {
@@ -190,6 +225,12 @@ std::string ValgrindRun::valgrind_log(pid_t pid) const {
   return sys::read_file_if_present(folder_.logs() / std::to_string(pid)).value_or("");
 }
 
+std::string ValgrindRun::valgrind_logs() const {
+  std::string all;
+  for (const pid_t pid : processes()) all += valgrind_log(pid);
+  return all;
+}
+
 void ValgrindRun::describe_in(profile::Profile& profile) const {
   namespace key = profile::metadata;
   profile.metadata[key::kCommand] = shell_join(command_.argv);
@@ -198,14 +239,7 @@ void ValgrindRun::describe_in(profile::Profile& profile) const {
   if (!options_.root.empty()) profile.metadata[key::kRoot] = real_root(options_.root);
   profile.warnings.add_all(warnings_);
 
-  std::set<std::string> refused;
-  for (const pid_t pid : processes()) {
-    const std::string log = valgrind_log(pid);
-    for (const std::string_view line : split_lines(log)) {
-      const bool unhandled = contains(line, "WARNING: unhandled") && contains(line, "syscall: ");
-      if (unhandled) refused.emplace(line.substr(line.rfind(' ') + 1));
-    }
-  }
+  const std::set<std::string> refused = refused_system_calls(valgrind_logs());
   if (refused.empty()) return;
   profile.warnings.add(
       WarningCode::kCountInexact,

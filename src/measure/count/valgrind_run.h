@@ -35,6 +35,7 @@ class ValgrindRun {
   // Every process that Valgrind ran, and what Valgrind itself said in it.
   std::vector<pid_t> processes() const;
   std::string valgrind_log(pid_t pid) const;
+  std::string valgrind_logs() const;
   // Adds the facts and warnings that do not depend on the engine.
   void describe_in(profile::Profile& profile) const;
 

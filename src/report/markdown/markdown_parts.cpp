@@ -55,7 +55,7 @@ std::string markdown_delta(const diff::Diff& diff, const diff::Row& row) {
 
 std::string markdown_causes(const diff::Diff& diff, size_t most, const MarkdownWording& wording) {
   const int64_t noise = delta_of_noise(diff);
-  const int64_t whole = checked_sub(diff.total.delta(), noise);
+  const int64_t whole = gross_change(diff);
   std::string list;
   int64_t rest = 0;
   int64_t others = 0;

@@ -158,16 +158,34 @@ std::string describe_noise(const diff::Diff& diff, const Wording& wording) {
     return fmt::format("noise in {}: {} changed by more than the error of sampling", count_of(count, "function"),
                        alone ? "nothing" : "none of them");
   }
-  if (!diff.noise || count == 0) return "";
-  const diff::Row& largest = *std::ranges::find(diff.rows, Match::kNoise, &diff::Row::match);
-  return fmt::format("noise in {} such as {}: spread {} over {} runs of one binary, likely from {}",
-                     count_of(count, "function"), wording.name(largest.name), format_count(diff.noise->spread),
-                     diff.noise->runs, wording.words(diff.noise->source));
+  std::vector<std::string> parts;
+  const auto by_layout = std::ranges::count_if(diff.rows, diff::is_heap_layout);
+  if (by_layout > 0) {
+    parts.push_back(fmt::format(
+        "placement in {} such as {}: the same calls of the allocator, on a heap with another layout",
+        count_of(by_layout, "function"), wording.name(std::ranges::find_if(diff.rows, diff::is_heap_layout)->name)));
+  }
+  if (diff.noise && count > by_layout) {
+    const auto varies = [](const diff::Row& row) { return row.match == Match::kNoise && !diff::is_heap_layout(row); };
+    parts.push_back(fmt::format("noise in {} such as {}: spread {} over {} runs of one binary, likely from {}",
+                                count_of(count - by_layout, "function"),
+                                wording.name(std::ranges::find_if(diff.rows, varies)->name),
+                                format_count(diff.noise->spread), diff.noise->runs, wording.words(diff.noise->source)));
+  }
+  return join(parts, "; ");
+}
+
+int64_t gross_change(const diff::Diff& diff) {
+  const bool rose = diff.total.delta() >= delta_of_noise(diff);
+  int64_t gross = 0;
+  for (const diff::Row& row : diff.rows)
+    add_to(gross, row.match != Match::kNoise && (row.cost.delta() > 0) == rose ? row.cost.delta() : 0);
+  return gross;
 }
 
 std::string share_of_change(int64_t delta, int64_t whole) {
   const double fraction = whole == 0 ? 0 : static_cast<double>(delta) / static_cast<double>(whole);
-  return fraction < 0.005 || fraction >= 10 ? "" : fmt::format("{:.0f}%", 100 * fraction);
+  return fraction < 0.005 ? "" : fmt::format("{:.0f}%", 100 * fraction);
 }
 
 int64_t delta_of_noise(const diff::Diff& diff) {

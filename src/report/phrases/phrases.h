@@ -40,6 +40,8 @@ std::string describe_cancelled(const diff::Diff& diff, const Wording& wording = 
 // Empty if no row is noise.
 std::string describe_noise(const diff::Diff& diff, const Wording& wording = {});
 
+// All that went the way of the whole, noise aside. Shares are of this, so they add up to 100%.
+int64_t gross_change(const diff::Diff& diff);
 // "46%" of the net change. Empty for a speck, and where the row is so many times larger that this says nothing.
 std::string share_of_change(int64_t delta, int64_t whole);
 // The sum of the rows that are noise.

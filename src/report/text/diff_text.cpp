@@ -136,7 +136,7 @@ void write_causes(Text& text, const Diff& diff, size_t most_rows) {
   int64_t rest = 0;
   int64_t others = 0;
   const int64_t noise = delta_of_noise(diff);
-  const int64_t whole = checked_sub(diff.total.delta(), noise);
+  const int64_t whole = gross_change(diff);
   size_t shown = 0;
   uint64_t largest = 0;
   for (const diff::Row& row : diff.rows) {

@@ -167,7 +167,7 @@ void write_tables(Text& text, const Results& results) {
 bool needs_explaining(const Result& result) {
   if (!result.diff || result.timing || result.supporting) return false;
   const bool excused =
-      result.diff->noise && result.verdict == Verdict::kUnchanged &&
+      result.verdict == Verdict::kUnchanged && result.limit &&
       static_cast<double>(result.diff->total.delta()) > result.limit->allowance(static_cast<double>(*result.base));
   return result.verdict == Verdict::kInconclusive || excused;
 }
@@ -185,6 +185,11 @@ void write_explanation(Text& text, const Result& result, size_t most_rows, bool 
   const diff::Diff& diff = *result.diff;
   text.line(format_delta(diff.total.delta()) + " " + event_title(result.event, result.unit),
             tone_of_delta(diff.total.delta()));
+  // What passed has no cause, only an excuse.
+  if (const std::string excuse = describe_noise(diff); result.verdict == Verdict::kUnchanged && !excuse.empty()) {
+    text.line(fmt::format("  {} is {}", format_delta(delta_of_noise(diff)), excuse), Tone::kFaint);
+    return;
+  }
   write_causes(text, diff, most_rows);
   if (!result.note.empty()) text.block(result.note, "  ", Tone::kFaint);
   if (result.verdict == Verdict::kInconclusive && diff.noise) {
