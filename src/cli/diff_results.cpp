@@ -26,12 +26,15 @@ Status diff_results(const formats::ResultFile& base, const formats::ResultFile& 
       comparison.rows, [&](const ComparedBenchmark& row) { return row.grew_by_more_than(*fail_above); });
   if (grown > 0)
     print_note(fmt::format("{} grew by more than {}.", count_of(grown, "benchmark"), format_percent(*fail_above)));
-  if (!candidate.failures.empty()) {
-    print_note(fmt::format("{} failed in the candidate.", count_of(std::ssize(candidate.failures), "benchmark")));
-    return Status::kNotMeasured;
+  for (const ComparedBenchmark& row : comparison.rows) {
+    if (row.unjudged != results::Unjudged::kNo && row.unjudged != results::Unjudged::kFailed)
+      print_note(fmt::format("{} was not judged: {}.", row.name, row.reason));
   }
+  if (const auto failed = std::ranges::count(comparison.rows, results::Unjudged::kFailed, &ComparedBenchmark::unjudged))
+    print_note(fmt::format("{} failed in the candidate.", count_of(failed, "benchmark")));
+  if (std::ranges::any_of(comparison.rows, &ComparedBenchmark::is_unmeasured)) return Status::kNotMeasured;
   if (std::ranges::none_of(comparison.rows, [](const ComparedBenchmark& row) { return row.base && row.candidate; })) {
-    print_note("No benchmark is in both files, so nothing was compared.");
+    print_note("No benchmark has a value in both files, so nothing was compared.");
     return Status::kNotMeasured;
   }
   return grown > 0 ? Status::kRegression : Status::kOk;

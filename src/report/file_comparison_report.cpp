@@ -18,6 +18,7 @@ namespace {
 
 using results::ComparedBenchmark;
 using results::FileComparison;
+using results::Unjudged;
 
 constexpr size_t kComparedColumns = 6;
 using ComparedCells = std::array<std::string, kComparedColumns>;
@@ -26,9 +27,11 @@ Json exact_if_whole(double value) {
   return value == std::trunc(value) && std::abs(value) < 0x1p63 ? Json(static_cast<int64_t>(value)) : Json(value);
 }
 
+Json exact_or_null(std::optional<double> value) { return value ? exact_if_whole(*value) : Json(nullptr); }
+
 std::string_view match_of(const ComparedBenchmark& row) {
-  if (!row.candidate) return "removed";
-  if (!row.base) return "added";
+  if (row.unjudged == Unjudged::kRemoved) return "removed";
+  if (row.base_name.empty()) return "added";
   return row.base_name == row.name ? "same" : "renamed";
 }
 
@@ -45,16 +48,30 @@ ComparedCells compared_headings(const FileComparison& comparison) {
   return {"benchmark", "base", "candidate", "change", has_errors ? "error" : "", ""};
 }
 
-ComparedCells compared_cells(const ComparedBenchmark& row, const std::string& unit) {
+std::string compared_remark(const ComparedBenchmark& row, const FileComparison& comparison) {
+  std::vector<std::string> parts;
+  if (row.event != comparison.event) parts.push_back("in " + row.event);
+  if (match_of(row) == "renamed") parts.push_back("was " + row.base_name);
+  if (row.is_within_error()) parts.emplace_back("within error");
+  // A failure's cause may be long, and is among the warnings.
+  if (row.unjudged == Unjudged::kFailed) {
+    parts.emplace_back("failed");
+  } else if (row.unjudged == Unjudged::kAdded || row.unjudged == Unjudged::kRemoved) {
+    parts.push_back(fmt::format("{}: {}", match_of(row), row.reason));
+  } else if (row.unjudged != Unjudged::kNo) {
+    parts.push_back(row.reason);
+  }
+  return join(parts, ", ");
+}
+
+ComparedCells compared_cells(const ComparedBenchmark& row, const FileComparison& comparison) {
+  const std::string& unit = row.unit;
   const auto value = [&](std::optional<double> cost) {
     if (!cost) return std::string("-");
     if (unit != "nanoseconds" && *cost == std::trunc(*cost)) return format_count(std::llround(*cost));
     return describe_quantity(*cost, std::min(row.base.value_or(*cost), row.candidate.value_or(*cost)), unit);
   };
   const auto change = row.change();
-  const std::string_view match = match_of(row);
-  std::string remark = match == "renamed" ? "was " + row.base_name : match == "same" ? "" : std::string(match);
-  if (row.is_within_error()) remark += remark.empty() ? "within error" : ", within error";
   return {row.name,
           value(row.base),
           value(row.candidate),
@@ -62,11 +79,11 @@ ComparedCells compared_cells(const ComparedBenchmark& row, const std::string& un
           : row.base && row.candidate ? "from 0"
                                       : "",
           row.error && row.base > 0 ? "±" + format_percent(*row.error / row.base.value_or(1)) : "",
-          row.failure.empty() ? remark : "failed"};
+          compared_remark(row, comparison)};
 }
 
 Tone compared_tone(const ComparedBenchmark& row) {
-  if (!row.failure.empty()) return Tone::kBad;
+  if (row.is_unmeasured()) return Tone::kBad;
   if (!row.base || !row.candidate || row.delta() == 0 || row.is_within_error()) return Tone::kPlain;
   return row.delta() > 0 ? Tone::kBad : Tone::kGood;
 }
@@ -78,7 +95,7 @@ std::vector<const ComparedBenchmark*> by_change(const FileComparison& comparison
   for (const ComparedBenchmark& row : comparison.rows) rows.push_back(&row);
   std::ranges::stable_sort(rows, std::greater(), [](const ComparedBenchmark* row) {
     const double size = std::abs(row->change().value_or(row->base && row->candidate ? INFINITY : 0));
-    return std::tuple(!row->failure.empty(), compared_tone(*row) != Tone::kPlain, !row->base || !row->candidate, size);
+    return std::tuple(row->is_unmeasured(), compared_tone(*row) != Tone::kPlain, !row->base || !row->candidate, size);
   });
   return rows;
 }
@@ -97,7 +114,7 @@ std::string render_text(const FileComparison& comparison, const TextOptions& opt
   const std::vector<const ComparedBenchmark*> rows = by_change(comparison);
   const size_t shown = options.rows_chosen ? options.shown(rows.size()) : rows.size();
   for (size_t row = 0; row < shown; ++row) {
-    const ComparedCells cells = compared_cells(*rows[row], comparison.unit);
+    const ComparedCells cells = compared_cells(*rows[row], comparison);
     const Tone tone = compared_tone(*rows[row]);
     columns.row({{cells[0]}, {cells[1]}, {cells[2]}, {cells[3], tone}, {cells[4], Tone::kFaint}, {cells[5], tone}});
   }
@@ -111,18 +128,23 @@ std::string render_json(const FileComparison& comparison) {
   double base_total = 0;
   double candidate_total = 0;
   for (const ComparedBenchmark& row : comparison.rows) {
-    base_total += row.base.value_or(0);
-    candidate_total += row.candidate.value_or(0);
+    if (row.delta() && row.event == comparison.event) {
+      base_total += row.base.value_or(0);
+      candidate_total += row.candidate.value_or(0);
+    }
     rows.push_back({{"name", row.name},
                     {"base_name", or_null(row.base_name)},
                     {"file", nullptr},
                     {"line", nullptr},
-                    {"base", exact_if_whole(row.base.value_or(0))},
-                    {"candidate", exact_if_whole(row.candidate.value_or(0))},
-                    {"delta", exact_if_whole(row.delta())},
+                    {"event", or_null(row.event)},
+                    {"unit", or_null(row.unit)},
+                    {"base", exact_or_null(row.base)},
+                    {"candidate", exact_or_null(row.candidate)},
+                    {"delta", exact_or_null(row.delta())},
                     {"change", or_null(row.change())},
                     {"error", or_null(row.error)},
                     {"match", match_of(row)},
+                    {"reason", or_null(row.reason)},
                     {"failure", or_null(row.failure)}});
   }
   return dump({{"schema", kSchema},
@@ -146,7 +168,7 @@ std::string render_markdown(const FileComparison& comparison, const MarkdownOpti
     std::string page = md::text(compared_title(comparison).substr(0, kLongestTitle)) + "\n\n" +
                        md::header({headings.begin(), headings.end()}, "lrrrrl");
     for (size_t row = 0; row < shown; ++row) {
-      const ComparedCells cells = compared_cells(*rows[row], comparison.unit);
+      const ComparedCells cells = compared_cells(*rows[row], comparison);
       page += md::row({md::code(cells[0]), cells[1], cells[2],
                        compared_tone(*rows[row]) == Tone::kBad && !cells[3].empty() ? md::bold(cells[3]) : cells[3],
                        cells[4], md::text(cells[5])});
@@ -169,7 +191,7 @@ std::string render_html(const FileComparison& comparison) {
   };
   std::string body = "<table>\n" + table_row(compared_headings(comparison), "th", Tone::kPlain);
   for (const ComparedBenchmark* row : by_change(comparison)) {
-    body += table_row(compared_cells(*row, comparison.unit), "td", compared_tone(*row));
+    body += table_row(compared_cells(*row, comparison), "td", compared_tone(*row));
   }
   body += "</table>\n";
   for (const std::string& warning : comparison.warnings.texts()) body += "<p>" + html_escaped(warning) + "</p>\n";

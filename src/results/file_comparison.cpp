@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "results/file_entries.h"
+#include "stats/welch.h"
 
 namespace whyslow::results {
 namespace {
@@ -15,23 +17,44 @@ namespace {
 using formats::Measurement;
 using formats::ResultFile;
 
-std::vector<std::string> events_in(const ResultFile& file) {
+void warn_of_differences(const ResultFile& base, const ResultFile& candidate, Warnings& warnings) {
+  if (base.format != candidate.format) {
+    warnings.add(WarningCode::kMeasuredDifferently,
+                 fmt::format("The base is from {} and the candidate from {}, which measure differently.", base.format,
+                             candidate.format));
+  }
+  for (const auto& [key, value] : base.machine) {
+    const auto other = candidate.machine.find(key);
+    if (other == candidate.machine.end() || other->second == value) continue;
+    warnings.add(
+        WarningCode::kMeasuredDifferently,
+        fmt::format("The runs differ in {} ({} and {}), which may explain a change.", key, value, other->second));
+  }
+}
+
+std::vector<std::string> events_on(const EntryPairs& pairs, FileEntry EntryPair::* side, const ResultFile& file) {
   std::vector<std::string> events;
-  for (const Measurement& measurement : file.measurements) {
-    if (std::ranges::find(events, measurement.event) == events.end()) events.push_back(measurement.event);
+  const auto add = [&events](const Measurement& one) {
+    if (std::ranges::count(events, one.event) == 0) events.push_back(one.event);
+  };
+  std::ranges::for_each(file.measurements, add);
+  for (const auto& [name, pair] : pairs) {
+    for (const Measurement* one : (pair.*side).values) add(*one);
   }
   return events;
 }
 
 // The base's name for the event, after setting the comparison's.
-std::string choose_event(const ResultFile& base, const ResultFile& candidate, const std::string& wanted,
-                         FileComparison& comparison) {
-  const std::vector<std::string> before = events_in(base);
-  const std::vector<std::string> after = events_in(candidate);
+std::string choose_event(const ResultFile& base, const ResultFile& candidate, const EntryPairs& pairs,
+                         const std::string& wanted, FileComparison& comparison) {
+  const std::vector<std::string> before = events_on(pairs, &EntryPair::base, base);
+  const std::vector<std::string> after = events_on(pairs, &EntryPair::candidate, candidate);
   // Where every benchmark of one side failed, it has no events.
-  std::vector<std::string> common = after.empty() ? before : after;
-  if (!before.empty())
-    std::erase_if(common, [&before](const std::string& event) { return std::ranges::count(before, event) == 0; });
+  std::vector<std::string> common = before.empty() ? after : before;
+  // A column that lost all its values stays, so that the next one does not pass in its place.
+  std::erase_if(common, [&](const std::string& event) {
+    return !after.empty() && std::ranges::count(after, event) + std::ranges::count(candidate.columns, event) == 0;
+  });
   if (common.empty() && wanted.empty() && before.size() == 1 && after.size() == 1 && base.format == "csv" &&
       candidate.format == "csv" && base.measurements[0].unit == candidate.measurements[0].unit) {
     comparison.warnings.add(WarningCode::kAmbiguousInput,
@@ -56,80 +79,117 @@ std::string choose_event(const ResultFile& base, const ResultFile& candidate, co
   return comparison.event;
 }
 
-void warn_of_differences(const ResultFile& base, const ResultFile& candidate, Warnings& warnings) {
-  if (base.format != candidate.format) {
-    warnings.add(WarningCode::kMeasuredDifferently,
-                 fmt::format("The base is from {} and the candidate from {}, which measure differently.", base.format,
-                             candidate.format));
+// The event to compare, by each side's name for it.
+struct EventChoice {
+  std::string in_base;
+  std::string in_candidate;
+  bool was_asked_for = false;
+};
+
+std::pair<const Measurement*, const Measurement*> values_to_compare(const EntryPair& pair, const EventChoice& event) {
+  const Measurement* before = pair.base.find(event.in_base);
+  const Measurement* after = pair.candidate.find(event.in_candidate);
+  if (before != nullptr || event.was_asked_for) return {before, after};
+  for (const Measurement* own : pair.base.values) {
+    if (const Measurement* other = pair.candidate.find(own->event)) return {own, other};
   }
-  for (const auto& [key, value] : base.machine) {
-    const auto other = candidate.machine.find(key);
-    if (other == candidate.machine.end() || other->second == value) continue;
-    warnings.add(
-        WarningCode::kMeasuredDifferently,
-        fmt::format("The runs differ in {} ({} and {}), which may explain a change.", key, value, other->second));
+  if (!pair.base.values.empty()) return {pair.base.values[0], nullptr};
+  return {nullptr, after != nullptr || pair.candidate.values.empty() ? after : pair.candidate.values[0]};
+}
+
+std::pair<Unjudged, std::string> why_unjudged(const EntryPair& pair, const ComparedBenchmark& row) {
+  using enum Unjudged;
+  const auto& [base, candidate] = pair;
+  if (candidate.failure != nullptr) return {kFailed, "failed in the candidate: " + *candidate.failure};
+  if (!candidate.ran() && candidate.passed_over != nullptr)
+    return {kNoCandidate, "no value in the candidate: " + *candidate.passed_over};
+  if (!candidate.ran())
+    return {kRemoved, candidate.left_over ? "not in the candidate's last run" : "not in the candidate"};
+  if (base.failure != nullptr) return {kNoBase, "failed in the base: " + *base.failure};
+  if (!base.ran() && base.passed_over != nullptr) return {kNoBase, "no value in the base: " + *base.passed_over};
+  if (!base.ran()) return {kAdded, base.left_over ? "not in the base's last run" : "not in the base"};
+  if (row.base && row.candidate) return {kNo, ""};
+  if (row.base) return {kNoCandidate, fmt::format("no {} in the candidate, only {}", row.event, candidate.events())};
+  if (row.candidate) return {kNoBase, fmt::format("no {} in the base, only {}", row.event, base.events())};
+  return {kNoSuchEvent, fmt::format("no {} on either side, only {}", row.event, candidate.events())};
+}
+
+ComparedBenchmark compare_entries(const std::string& name, const EntryPair& pair, const EventChoice& event) {
+  auto [before, after] = values_to_compare(pair, event);
+  if (pair.candidate.failure != nullptr || (before != nullptr && after != nullptr && before->unit != after->unit))
+    after = nullptr;
+  if (pair.base.failure != nullptr) before = nullptr;
+  ComparedBenchmark row{.name = name, .base_name = pair.base.name, .event = event.in_candidate};
+  if (const Measurement* shown = after != nullptr ? after : before) {
+    if (shown->event != event.in_base) row.event = shown->event;
+    row.unit = shown->unit;
   }
-  for (const auto& [benchmark, cause] : base.failures)
-    warnings.add(WarningCode::kBenchmarkFailed, fmt::format("{} failed in the base: {}", benchmark, cause));
-  for (const auto& [benchmark, cause] : candidate.failures) {
-    warnings.add(WarningCode::kBenchmarkFailed, fmt::format("{} failed in the candidate: {}", benchmark, cause));
-  }
+  if (before != nullptr) row.base = before->value;
+  if (after != nullptr) row.candidate = after->value;
+  if (before != nullptr && after != nullptr && before->standard_error && after->standard_error)
+    row.error =
+        stats::margin_of_difference({*before->standard_error, before->runs}, {*after->standard_error, after->runs});
+  std::tie(row.unjudged, row.reason) = why_unjudged(pair, row);
+  if (pair.candidate.failure != nullptr) row.failure = *pair.candidate.failure;
+  if (row.unjudged == Unjudged::kAdded) row.base_name.clear();
+  return row;
+}
+
+// Many programs write no last line end, so only a value that lost a digit's worth is suspect.
+void warn_of_lost_digits(const ComparedBenchmark& row, const ResultFile& base, const ResultFile& candidate,
+                         Warnings& warnings) {
+  constexpr double kLostDigit = 5;
+  if (!row.base || !row.candidate) return;
+  const bool in_base = row.base_name == base.unterminated && *row.base * kLostDigit < *row.candidate;
+  if (!in_base && (row.name != candidate.unterminated || *row.candidate * kLostDigit >= *row.base)) return;
+  warnings.add(WarningCode::kCutOff,
+               fmt::format("The {} ends in the value of {}, with no line end, so it may be cut off inside that number.",
+                           in_base ? "base" : "candidate", row.name));
 }
 
 }  // namespace
 
-std::optional<double> ComparedBenchmark::change() const {
-  if (!base || !candidate || (*base == 0 && *candidate != 0)) return std::nullopt;
-  return *base == 0 ? 0 : delta() / *base;
+std::optional<double> ComparedBenchmark::delta() const {
+  if (unjudged != Unjudged::kNo && unjudged != Unjudged::kAdded && unjudged != Unjudged::kRemoved) return std::nullopt;
+  return base || candidate ? std::optional(candidate.value_or(0) - base.value_or(0)) : std::nullopt;
 }
 
-bool ComparedBenchmark::is_within_error() const { return error && delta() != 0 && std::abs(delta()) <= *error; }
+std::optional<double> ComparedBenchmark::change() const {
+  if (!base || !candidate || (*base == 0 && *candidate != 0)) return std::nullopt;
+  return *base == 0 ? 0 : (*candidate - *base) / *base;
+}
+
+bool ComparedBenchmark::is_within_error() const {
+  return error && base != candidate && std::abs(delta().value_or(0)) <= *error;
+}
 
 bool ComparedBenchmark::grew_by_more_than(double fraction) const {
   // A change of exactly the limit passes, however the values were rounded in binary.
   constexpr double kRounding = 1e-12;
-  return base && candidate && delta() > 0 && delta() > (fraction + kRounding) * *base;
+  return base && candidate && *candidate > *base && *candidate - *base > (fraction + kRounding) * *base;
 }
 
 FileComparison compare_files(const ResultFile& base, const ResultFile& candidate, const std::string& event) {
   FileComparison comparison{.warnings = base.warnings};
   comparison.warnings.add_all(candidate.warnings);
-  const std::string base_event = choose_event(base, candidate, event, comparison);
+  const EntryPairs pairs = pair_entries(base, candidate, comparison.warnings);
+  const std::string base_event = choose_event(base, candidate, pairs, event, comparison);
   warn_of_differences(base, candidate, comparison.warnings);
 
-  std::map<std::string, const Measurement*> before;
-  std::map<std::string, const Measurement*> after;
-  for (const Measurement& one : base.measurements) {
-    if (one.event == base_event) before[one.benchmark] = &one;
-  }
-  for (const Measurement& one : candidate.measurements) {
-    if (one.event == comparison.event) after[one.benchmark] = &one;
-  }
-  // Two runs of one command each, as in `hyperfine ./old` and `hyperfine ./new`, are meant to be compared.
-  const bool names_are_loose = base.nameless || candidate.nameless || base.format == "hyperfine";
-  if (names_are_loose && before.size() == 1 && after.size() == 1)
-    before = {{after.begin()->first, before.begin()->second}};
-
-  std::map<std::string, ComparedBenchmark> rows;
-  for (const auto& [name, one] : before) {
-    rows[name] = {name, one->benchmark, one->value};
-    comparison.unit = one->unit;
-  }
-  for (const auto& [name, one] : after) {
-    rows[name].candidate = one->value;
-    comparison.unit = one->unit;
-    const auto old = before.find(name);
-    if (old == before.end() || !old->second->standard_error || !one->standard_error) continue;
-    constexpr double kErrorsEitherSide = 1.96;
-    rows[name].error = kErrorsEitherSide * std::hypot(*old->second->standard_error, *one->standard_error);
-  }
-  for (const auto& [name, cause] : candidate.failures) rows[name].failure = cause;
-  for (auto& [name, row] : rows) {
-    row.name = name;
-    comparison.rows.push_back(std::move(row));
+  const EventChoice choice{base_event, comparison.event, !event.empty()};
+  for (const auto& [name, pair] : pairs) {
+    const ComparedBenchmark& row = comparison.rows.emplace_back(compare_entries(name, pair, choice));
+    if (row.event == comparison.event && (comparison.unit.empty() || row.change()) && !row.unit.empty())
+      comparison.unit = row.unit;
+    if (pair.base.failure != nullptr)
+      comparison.warnings.add(WarningCode::kBenchmarkFailed,
+                              fmt::format("{} failed in the base: {}", name, *pair.base.failure));
+    if (pair.candidate.failure != nullptr)
+      comparison.warnings.add(WarningCode::kBenchmarkFailed, fmt::format("{} {}", name, row.reason));
+    warn_of_lost_digits(row, base, candidate, comparison.warnings);
   }
   std::ranges::stable_sort(comparison.rows, std::greater(),
-                           [](const ComparedBenchmark& row) { return std::abs(row.delta()); });
+                           [](const ComparedBenchmark& row) { return std::abs(row.delta().value_or(0)); });
   return comparison;
 }
 

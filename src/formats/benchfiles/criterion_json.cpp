@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
+#include <numeric>
 #include <set>
 
 #include "formats/benchfiles/result_json.h"
@@ -35,6 +38,36 @@ std::string criterion_name_in(const sys::Path& run) {
   return text ? std::string(document.try_parse(*text)["full_id"].text()) : std::string();
 }
 
+// In nanoseconds. Empty if `run` has no sample.json.
+std::vector<double> batch_times_in(const sys::Path& run) {
+  const auto text = sys::read_file_if_present(run / "sample.json");
+  JsonDocument document;
+  return text ? numbers_of(document.try_parse(*text)["times"]) : std::vector<double>();
+}
+
+struct CriterionRun {
+  std::string benchmark;
+  std::filesystem::file_time_type written;
+  double nanoseconds = 0;  // That it was measured for.
+};
+
+// Criterion never deletes a benchmark's folder. One run writes its results one after another, so a pause that neither
+// the next benchmark nor a build explains parts the last run from earlier ones.
+std::set<std::string> before_the_last_run(std::vector<CriterionRun> runs) {
+  constexpr double kLongestPause = 3600e9;
+  constexpr double kUntimedWork = 10;  // Warm-up and set-up, as a multiple of the measured time.
+  std::ranges::sort(runs, {}, &CriterionRun::written);
+  size_t first = runs.size() - 1;
+  for (; first > 0; --first) {
+    const std::chrono::duration<double, std::nano> pause = runs[first].written - runs[first - 1].written;
+    if (pause.count() > kLongestPause + kUntimedWork * runs[first].nanoseconds) break;
+  }
+  std::set<std::string> earlier;
+  for (size_t index = 0; index < first; ++index) earlier.insert(runs[index].benchmark);
+  for (size_t index = first; index < runs.size(); ++index) earlier.erase(runs[index].benchmark);
+  return earlier;
+}
+
 }  // namespace
 
 ResultFile read_lone_criterion_file(JsonValue root, const std::string& name) {
@@ -44,7 +77,9 @@ ResultFile read_lone_criterion_file(JsonValue root, const std::string& name) {
   if (nameless && (folder.filename() == "new" || folder.filename() == "base"))
     benchmark = folder.parent_path().filename();
   if (benchmark.empty()) benchmark = sys::Path(name).stem();
-  return {.format = "criterion", .measurements = {read_criterion_file(root, benchmark, name)}, .nameless = nameless};
+  Measurement measurement = read_criterion_file(root, benchmark, name);
+  if (measurement.runs == 0 && !nameless) measurement.runs = batch_times_in(folder).size();
+  return {.format = "criterion", .measurements = {std::move(measurement)}, .nameless = nameless};
 }
 
 bool is_criterion_message(std::string_view line) {
@@ -67,6 +102,7 @@ ResultFile read_criterion_messages(TextInput& input) {
         std::string(scale ? kNanoseconds : "count"), *estimate * scale.value_or(1)});
     if (const auto low = mean["lower_bound"].number(), high = mean["upper_bound"].number(); low && high) {
       added.standard_error = (*high - *low) * scale.value_or(1) / kErrorsInAnInterval;
+      added.runs = message["iteration_count"].elements().size();
     }
   }
   return file;
@@ -88,7 +124,8 @@ ResultFile read_criterion_folder(const sys::Path& folder) {
                             : folder.string() + " is a folder, and has none of Criterion's new/estimates.json",
                       "Name a file, or the folder target/criterion after `cargo bench`.");
   }
-  ResultFile file{.format = "criterion"};
+  ResultFile file{.format = "criterion", .accumulates = true};
+  std::vector<CriterionRun> dated;
   for (const sys::Path& run : runs) {
     const sys::Path estimates = run / "estimates.json";
     std::string benchmark = criterion_name_in(run);
@@ -97,6 +134,16 @@ ResultFile read_criterion_folder(const sys::Path& folder) {
     JsonDocument document;
     file.measurements.push_back(
         read_criterion_file(document.parse(sys::read_file(estimates), estimates.string()), benchmark, estimates));
+    const std::vector<double> batches = batch_times_in(run);
+    file.measurements.back().runs = batches.size();
+    dated.push_back({benchmark, fs::last_write_time(estimates, error), std::reduce(batches.begin(), batches.end())});
+  }
+  file.left_over = before_the_last_run(std::move(dated));
+  std::erase_if(file.measurements, [&file](const Measurement& one) { return file.left_over.contains(one.benchmark); });
+  for (const std::string& benchmark : file.left_over) {
+    file.warnings.add(WarningCode::kLeftOut,
+                      fmt::format("{}: {} was left out: its result is from more than an hour before the last run.",
+                                  folder.string(), printable(benchmark)));
   }
   return file;
 }

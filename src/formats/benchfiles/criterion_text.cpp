@@ -55,34 +55,55 @@ std::optional<Measurement> parse_criterion_line(std::string_view line) {
   return measurement ? measurement : parse_bencher_line(line);
 }
 
+constexpr std::string_view kBenchmarking = "Benchmarking ";
+constexpr std::string_view kWarmingUp = ": Warming up for ";
+
+bool announces_benchmark(std::string_view line) {
+  return line.starts_with(kBenchmarking) && contains(line, kWarmingUp);
+}
+
+// "Benchmarking parse: Collecting 100 samples in estimated 5.0 s"
+std::optional<size_t> announced_samples(std::string_view line) {
+  static const RE2 pattern(R"(: Collecting (\d+) samples in )", RE2::Latin1);
+  size_t samples = 0;
+  return RE2::PartialMatch(piece_of(line), pattern, &samples) ? std::optional(samples) : std::nullopt;
+}
+
 }  // namespace
 
 bool sniff_criterion_text(TextHead head) {
-  return std::ranges::any_of(head, [](std::string_view line) { return parse_criterion_line(line).has_value(); });
+  return std::ranges::any_of(
+      head, [](std::string_view line) { return announces_benchmark(line) || parse_criterion_line(line); });
 }
 
 ResultFile read_criterion_text(TextInput& input) {
-  constexpr std::string_view kStarted = "Benchmarking ";
-  constexpr std::string_view kWarmingUp = ": Warming up for ";
   ResultFile file{.format = "criterion"};
   std::string previous;
   std::string running;  // It was announced, and has no result yet.
+  size_t samples = 0;
   const auto fail_running = [&] {
     if (!running.empty()) file.failures[std::exchange(running, {})] = "it started, but has no result";
   };
   for (std::string_view line; input.next(line);) {
+    samples = announced_samples(line).value_or(samples);
     if (auto measurement = parse_criterion_line(line)) {
+      measurement->runs = std::exchange(samples, 0);
       if (measurement->benchmark.empty())
         measurement->benchmark = contains(line, "bench:") && !running.empty() ? running : previous;
       running.clear();
       file.measurements.push_back(std::move(*measurement));
     } else if (contains(line, "time:") && contains(line, " [") && !contains(line, "%") && !running.empty()) {
       throw input.error("expected three times in brackets", line);
-    } else if (line.starts_with(kStarted) && contains(line, kWarmingUp)) {
+    } else if (announces_benchmark(line)) {
       fail_running();
-      running = line.substr(kStarted.size(), line.find(kWarmingUp) - kStarted.size());
-    } else if (line.starts_with("test ") && contains(line, " ...") && !line.ends_with(" ok") &&
-               !contains(line, "... ignored")) {
+      running = line.substr(kBenchmarking.size(), line.find(kWarmingUp) - kBenchmarking.size());
+    } else if (line.starts_with("error: bench failed") || line.starts_with("error: could not compile")) {
+      // The benchmarks that cargo never reached must not pass as removed.
+      fail_running();
+      if (file.failures.empty()) file.failures["cargo bench"] = line;
+    } else if (line.starts_with("test ") && contains(line, " ... ignored")) {
+      file.passed_over[std::string(trim(line.substr(5, line.find(" ...") - 5)))] = "it was ignored";
+    } else if (line.starts_with("test ") && contains(line, " ...") && !line.ends_with(" ok")) {
       // A warning or a panic came between the name and the result.
       fail_running();
       running = trim(line.substr(5, line.find(" ...") - 5));

@@ -32,6 +32,12 @@ class GoogleRows {
                          name_ + " holds no times, only statistics in percent, which are read as fractions.");
       file_.measurements = std::move(shares_);
     }
+    for (const Measurement& one : file_.measurements) file_.passed_over.erase(one.benchmark);
+    for (const auto& [benchmark, cause] : file_.failures) file_.passed_over.erase(benchmark);
+    for (const auto& [benchmark, reason] : file_.passed_over) {
+      file_.warnings.add(WarningCode::kBenchmarkSkipped,
+                         fmt::format("{}: {} has no time: {}.", name_, printable(benchmark), printable(reason)));
+    }
     return std::move(file_);
   }
 
@@ -41,7 +47,7 @@ class GoogleRows {
   struct Clock {
     std::vector<double> repetitions;
     std::map<std::string, double> statistics;
-    double count = 0;  // Of the repetitions behind the statistics.
+    int64_t count = 0;  // Of the repetitions behind the statistics.
   };
   using Runs = std::array<Clock, kClocks.size()>;
 
@@ -69,11 +75,12 @@ class GoogleRows {
       return;
     }
     if (row["skipped"].is_true()) {
-      file_.warnings.add(WarningCode::kBenchmarkSkipped,
-                         fmt::format("{}: {} was skipped.", name_, printable(benchmark)));
+      const std::string_view message = row["skip_message"].text();
+      file_.passed_over[benchmark] = message.empty() ? "it was skipped" : fmt::format("it was skipped ({})", message);
       return;
     }
     if (row["big_o"] || row["rms"]) return;
+    file_.passed_over.try_emplace(benchmark, "the file has none of its runs, and not their mean");
     if (row["aggregate_unit"].text() == "percentage") {
       if (const auto share = row["real_time"].number()) shares_.push_back({benchmark, statistic, "fraction", *share});
       return;
@@ -88,7 +95,7 @@ class GoogleRows {
       const auto value = row[kClocks[clock].first].number();
       if (value && statistic.empty()) runs[clock].repetitions.push_back(*value * *scale);
       if (value && !statistic.empty()) runs[clock].statistics[statistic] = *value * *scale;
-      runs[clock].count = row["repetitions"].number().value_or(0);
+      runs[clock].count = row["repetitions"].integer().value_or(0);
     }
   }
 
@@ -101,8 +108,10 @@ class GoogleRows {
     if (middle == clock.statistics.end()) return;
     Measurement& added = file_.measurements.emplace_back(mean_of_runs(benchmark, event, {&middle->second, 1}));
     const auto deviation = clock.statistics.find("stddev");
-    if (deviation != clock.statistics.end() && clock.count > 1)
+    if (deviation != clock.statistics.end() && clock.count > 1) {
       added.standard_error = deviation->second / std::sqrt(clock.count);
+      added.runs = static_cast<size_t>(clock.count);
+    }
   }
 
   const std::string& name_;

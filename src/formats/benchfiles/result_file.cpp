@@ -25,26 +25,28 @@ void number_repeated_names(ResultFile& file, const std::string& name) {
       measurement.benchmark = fmt::format("{} #{}", measurement.benchmark, use);
     }
     if (measurement.benchmark == plain || std::exchange(warned, true)) continue;
-    file.warnings.add(
-        WarningCode::kAmbiguousInput,
-        fmt::format("{} has several benchmarks named {}, so the later ones are numbered.", name, printable(plain)));
+    file.warnings.add(numbering_warning(name, plain));
   }
 }
 
+void check_measurement(Measurement& measurement, const std::string& name) {
+  if (measurement.benchmark.empty() || !(measurement.value >= 0 && measurement.value < 0x1p63)) {
+    throw input_error(measurement.benchmark.empty() ? name + " has a benchmark with no name"
+                                                    : fmt::format("{}: the {} of {} is {}", name, measurement.event,
+                                                                  printable(measurement.benchmark), measurement.value),
+                      "Every benchmark needs a name, and a cost from 0 to 2^63.");
+  }
+  if (!std::isfinite(measurement.standard_error.value_or(0))) measurement.standard_error.reset();
+}
+
 ResultFile checked_results(ResultFile file, const std::string& name) {
-  if (file.measurements.empty() && file.failures.empty()) {
+  if (file.measurements.empty() && file.failures.empty() && file.passed_over.empty()) {
     throw input_error(name + " holds no measurement",
                       "Check that the filter matched a benchmark, and that the file has its runs or their mean.");
   }
-  for (Measurement& measurement : file.measurements) {
-    if (measurement.benchmark.empty() || !(measurement.value >= 0 && measurement.value < 0x1p63)) {
-      throw input_error(measurement.benchmark.empty()
-                            ? name + " has a benchmark with no name"
-                            : fmt::format("{}: the {} of {} is {}", name, measurement.event,
-                                          printable(measurement.benchmark), measurement.value),
-                        "Every benchmark needs a name, and a cost from 0 to 2^63.");
-    }
-    if (!std::isfinite(measurement.standard_error.value_or(0))) measurement.standard_error.reset();
+  for (Measurement& measurement : file.measurements) check_measurement(measurement, name);
+  for (auto& [benchmark, steady] : file.steady_exits) {
+    for (Measurement& measurement : steady.measurements) check_measurement(measurement, name);
   }
   if (std::ranges::any_of(file.measurements, [](const Measurement& one) { return one.value >= 0x1p53; }))
     file.warnings.add(WarningCode::kRounded,
@@ -54,6 +56,12 @@ ResultFile checked_results(ResultFile file, const std::string& name) {
 }
 
 }  // namespace
+
+Warning numbering_warning(const std::string& file, std::string_view benchmark) {
+  return {
+      WarningCode::kAmbiguousInput,
+      fmt::format("{} has several benchmarks named {}, so the later ones are numbered.", file, printable(benchmark))};
+}
 
 std::optional<double> nanoseconds_in(std::string_view unit) {
   constexpr std::array<std::pair<std::string_view, double>, 11> kUnits{{{"ps", 1e-3},
@@ -76,8 +84,12 @@ Measurement mean_of_runs(std::string benchmark, std::string_view event, std::spa
   const double mean = std::accumulate(nanoseconds.begin(), nanoseconds.end(), 0.0) / count;
   double squares = 0;
   for (const double value : nanoseconds) squares += (value - mean) * (value - mean);
-  return {std::move(benchmark), std::string(event), std::string(kNanoseconds), mean,
-          count > 1 ? std::optional(std::sqrt(squares / (count - 1) / count)) : std::nullopt};
+  return {std::move(benchmark),
+          std::string(event),
+          std::string(kNanoseconds),
+          mean,
+          count > 1 ? std::optional(std::sqrt(squares / (count - 1) / count)) : std::nullopt,
+          nanoseconds.size()};
 }
 
 std::optional<ResultFile> read_results_if_any(TextInput& input, Sniffing sniffing) {

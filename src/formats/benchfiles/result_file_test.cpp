@@ -14,11 +14,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 // "parse time 12.5" for each measurement, "parse failed" for each failure, or the error.
-std::vector<std::string> measured(std::string_view text, const char* name = "in") {
+std::vector<std::string> measured(std::string_view text) {
   const sys::TemporaryFolder folder;
-  sys::write_file(folder.path() / name, text);
+  sys::write_file(folder.path() / "in", text);
   try {
-    const ResultFile file = read_result_file(folder.path() / name);
+    const ResultFile file = read_result_file(folder.path() / "in");
     std::vector<std::string> found;
     found.reserve(file.measurements.size());
     for (const Measurement& one : file.measurements)
@@ -55,8 +55,32 @@ TEST(ResultCsv, EverySpellingOfOneTableGivesTheSame) {
 TEST(ResultCsv, HeadingsNameTheEvents) {
   EXPECT_THAT(measured("name;Time (ms);peak bytes\na;1,5;7\nb;;9\n"),
               ElementsAre("a time 1500000", "a peak_bytes 7", "b peak_bytes 9"));
-  EXPECT_THAT(measured("a,10,2,8,1\n", "memory.csv"),
+  EXPECT_THAT(measured("name,Time\uff08ms\uff09\na,2\n"), ElementsAre("a time 2000000"));
+  EXPECT_THAT(measured("a,10,2,8,1\n"),
               ElementsAre("a allocated_bytes 10", "a allocations 2", "a peak_bytes 8", "a peak_blocks 1"));
+}
+
+TEST(ResultCsv, SeveralBareNumbersAreToldByTheirSizes) {
+  EXPECT_THAT(measured("a,2000,2200\nb,5000,5100\n"), ElementsAre("a time 2100", "b time 5050"));
+  // The first iteration is cold.
+  EXPECT_THAT(measured("a,90000,2000,1900,2100\n"), ElementsAre("a time 24000"));
+  EXPECT_THAT(measured("a,2000,2100,2200\nb,2000,2\n"), ElementsAre("a time 2100", "b failed"));
+  EXPECT_THAT(measured("a,2300,2200,2100,2000\n"), ElementsAre(HasSubstr("may be the times of four iterations, or")));
+  EXPECT_THAT(measured("name,ns,ns,ns,ns\na,2300,2200,2100,2000\n"), ElementsAre("a time 2150"));
+  for (const char* text : {"a,120,150\n", "a,1.234,1.250\n", "a,5000000,7000\n", "a,5000,70000,30,9000000\n"})
+    EXPECT_THAT(measured(text), ElementsAre(HasSubstr("no header says what they are"))) << text;
+}
+
+TEST(ResultCsv, AnyRowMayHaveFailed) {
+  for (const char* text : {"a,\nb,2\n", "a;;\nb;2;\n", "\"a\",\"\"\nb,2\n", "a,FAILED\nb,2\n",
+                           "Results of today,\na,\nb,2\n", "what,count\na,\nb,2\n", "name,count\na,Err:502\nb,2\n"}) {
+    EXPECT_THAT(measured(text), ElementsAre("b instructions 2", "a failed")) << text;
+  }
+  for (const char* text :
+       {"a,\nb,\n", "a;#NV\nb;#NV\n", "name,instructions\na,#N/A\nb,#N/A\n", "name\tms\na\t-\nb\t-\n"})
+    EXPECT_THAT(measured(text), ElementsAre("a failed", "b failed")) << text;
+  EXPECT_THAT(measured("test,#N/A\nb,2\n"), ElementsAre("b instructions 2", "test failed"));
+  EXPECT_THAT(measured("64,5\nb,2\n"), ElementsAre("64 instructions 5", "b instructions 2"));
 }
 
 TEST(ResultCsv, NeverGuesses) {
@@ -107,6 +131,9 @@ TEST(ResultText, ABenchmarkThatStartedAndHasNoResultFailed) {
   EXPECT_THAT(measured("test a ... \nWarning: Unable to complete 100 samples\nbench:   1,672 ns/iter (+/- 10)\n"
                        "test a ... bench: 5 ns/iter (+/- 0)\n"),
               ElementsAre("a time 1672", "a #2 time 5"));
+  EXPECT_THAT(measured("Benchmarking a: Warming up for 3.0000 s\nthread 'main' panicked\n"), ElementsAre("a failed"));
+  EXPECT_THAT(measured("a  time: [1 ns 2 ns 3 ns]\nerror: bench failed, to rerun pass `--bench b`\n"),
+              ElementsAre("a time 2", "cargo bench failed"));
 }
 
 }  // namespace

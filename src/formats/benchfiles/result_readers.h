@@ -29,6 +29,9 @@ ResultFile read_result_csv(TextInput& input);
 // Unset if the text is in none of these formats.
 std::optional<ResultFile> read_results_if_any(TextInput& input, Sniffing sniffing);
 
+// That a name came twice, and its later uses got " #2" and so on.
+Warning numbering_warning(const std::string& file, std::string_view benchmark);
+
 // How many nanoseconds a unit such as "ms" is.
 std::optional<double> nanoseconds_in(std::string_view unit);
 // The mean of one or more runs, with its standard error if there are several.

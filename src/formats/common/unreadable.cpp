@@ -28,6 +28,10 @@ struct Lookalike {
 constexpr const char* kUnpack = "Unpack it, and name the profile inside.";
 constexpr const char* kCollapse = "Turn it into folded stacks first, as stackcollapse-perf.pl does with `perf script`.";
 
+constexpr const char* kGperftools = "a gperftools CPU profile, in pprof's legacy binary format";
+constexpr const char* kLegacyText = "a pprof profile in the legacy text form";
+constexpr const char* kConvertLegacy = "Convert it with Go's pprof: `pprof -proto PROGRAM FILE > profile.pb.gz`.";
+
 constexpr std::array kSignatures{
     Lookalike{"\177ELF", "a program", "To profile it, run `whyslow record -o FILE -- PROGRAM`."},
     Lookalike{"2ELIFREP", "perf.data from a big-endian machine", "Give the output of `perf script`."},
@@ -37,6 +41,20 @@ constexpr std::array kSignatures{
     Lookalike{"\3757zXZ", "packed with xz", "Pipe it through `xz -dc`, and name the file -."},
     Lookalike{"1AY&SY", "packed with bzip2", "Pipe it through `bzip2 -dc`, and name the file -.", 4},
     Lookalike{"gmon\1"sv, "a gprof profile", kReadable},
+    // The words 0, 3 and 0, of either size and byte order.
+    Lookalike{"\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"sv, kGperftools, kConvertLegacy},
+    Lookalike{"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\0"sv, kGperftools, kConvertLegacy},
+    Lookalike{"\0\0\0\0\3\0\0\0\0\0\0\0"sv, kGperftools, kConvertLegacy},
+    Lookalike{"\0\0\0\0\0\0\0\3\0\0\0\0"sv, kGperftools, kConvertLegacy},
+    // Lines of these end in numbers, as folded stacks do.
+    Lookalike{"heap profile: ", kLegacyText, kConvertLegacy},
+    Lookalike{"goroutine profile: total ", kLegacyText, kConvertLegacy},
+    Lookalike{"threadcreate profile: total ", kLegacyText, kConvertLegacy},
+    Lookalike{"--- contention", kLegacyText, kConvertLegacy},
+    Lookalike{"--- mutex:", kLegacyText, kConvertLegacy},
+    Lookalike{"--- threadz", kLegacyText, kConvertLegacy},
+    Lookalike{"--- symbol\n", "a symbolised profile of gperftools", "Give the output of its `pprof --collapsed`."},
+    Lookalike{"heap_v2/", "a jemalloc heap profile", "Give the output of `jeprof --collapsed PROGRAM FILE`."},
     Lookalike{"version https://git-lfs", "a Git LFS pointer", "Fetch the file itself with `git lfs pull`."},
 };
 
@@ -46,7 +64,7 @@ constexpr std::array kPhrases{
     Lookalike{"<html", "a web page", "Download the raw file, not the page that shows it."},
     Lookalike{"mem_heap_B=", "a massif profile", "For allocations, run `whyslow record --measure allocations`."},
     Lookalike{"dhatFileVersion", "a DHAT profile", "For allocations, run `whyslow record --measure allocations`."},
-    Lookalike{"heap profile: ", "a pprof profile in the legacy text form", "Convert it with `pprof -proto`."},
+    Lookalike{"heap profile: ", kLegacyText, kConvertLegacy},
 };
 
 Error lookalike_error(const Lookalike& kind, std::string_view name) {
@@ -61,6 +79,13 @@ void refuse_by_signature(std::string_view head, std::string_view name) {
   }
 }
 
+bool starts_as_binary(TextHead head) {
+  // Not further down, where it is damage to a text.
+  constexpr size_t kStart = 3;
+  return std::ranges::any_of(head.first(std::min(head.size(), kStart)),
+                             [](std::string_view line) { return contains(line, "\0"sv); });
+}
+
 Error unknown_text(const TextInput& input) {
   const TextHead head = input.head();
   const auto first = std::ranges::find_if(head, [](std::string_view line) { return !line.empty(); });
@@ -72,7 +97,7 @@ Error unknown_text(const TextInput& input) {
     const auto has_mark = [&kind](std::string_view line) { return contains(line, kind.mark); };
     if (std::ranges::any_of(head, has_mark)) return lookalike_error(kind, input.name());
   }
-  if (has_control_character(*first)) {
+  if (has_control_character(*first) || starts_as_binary(head)) {
     return input_error(
         input.name() + ": byte 0: this binary data is in no format that whyslow knows",
         std::string("If it is text in UTF-16, it lacks a byte-order mark: save it as UTF-8. ") + kReadable);

@@ -12,4 +12,7 @@ namespace whyslow::formats {
 void refuse_by_signature(std::string_view head, std::string_view name);
 Error unknown_text(const TextInput& input);
 
+// Binary files may hold lines of text, which must not pass for a format that demands little.
+bool starts_as_binary(TextHead head);
+
 }  // namespace whyslow::formats
