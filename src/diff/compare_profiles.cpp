@@ -20,6 +20,7 @@
 #include "diff/views/source_view.h"
 #include "names/demangle.h"
 #include "profile/builder.h"
+#include "profile/events.h"
 
 namespace whyslow::diff {
 namespace {
@@ -41,12 +42,29 @@ std::string_view without_modifiers(std::string_view event) {
   return modified ? event.substr(0, colon) : event;
 }
 
+// The event that holds the time of a profile's samples, and the nanoseconds of one.
+std::optional<std::pair<std::string, int64_t>> sampled_clock(const Profile& profile) {
+  const profile::EventId samples = profile.find_event(profile::events::kSamples);
+  if (!samples || profile.totals[samples] <= 0) return std::nullopt;
+  for (const profile::EventId event : profile.events.ids()) {
+    if (profile.events[event].unit == "nanoseconds")
+      return std::pair(profile.events[event].name, profile.totals[event] / profile.totals[samples]);
+  }
+  return std::nullopt;
+}
+
 // Its name on each side.
 BySide<std::string> common_event(const Profile& base, const Profile& candidate, const std::string& wanted) {
   const profile::Event& ours = base.events[base.default_event];
   const profile::Event& theirs = candidate.events[candidate.default_event];
   std::vector<std::string> choices{wanted};
   if (wanted.empty()) {
+    // Numbers of samples compare only if they were taken at one rate.
+    const auto before = sampled_clock(base);
+    const auto after = sampled_clock(candidate);
+    if ((ours.name == profile::events::kSamples || theirs.name == profile::events::kSamples) && before && after &&
+        before->second != after->second)
+      return {before->first, after->first};
     if (ours.period > 0 && without_modifiers(ours.name) == without_modifiers(theirs.name))
       return {ours.name, theirs.name};
     choices = {theirs.name, ours.name};

@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <array>
+
 #include "formats/common/text_input.h"
 #include "sys/compression.h"
 #include "tests/support/formats.h"
@@ -15,7 +17,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 TEST(Folded, TheCountIsTheLastFieldAndRepeatsAddUp) {
-  const Profile p = parsed("# mode: 5\nmain;worker 2 3\n\nmain;b\t4\nmain;worker 2  1\nmain 6\n 7");
+  const Profile p = parsed("# mode: 5\nmain;worker 2 3\n\nmain;b\t4\nmain;worker 2  1\nmain 6\n 7\n");
   EXPECT_THAT(rows(p), ElementsAre("main 6", "main;worker 2 4", "main;b 4", "[unknown] 7"));
   EXPECT_EQ(p.events[p.default_event].name, "samples");
   EXPECT_THAT(p.warnings.texts(), IsEmpty());
@@ -46,6 +48,28 @@ TEST(Folded, DamageIsRefusedOrWarnedOf) {
   EXPECT_THAT(parsed("a;b 1\na;c").warnings.texts(), ElementsAre(HasSubstr("looks cut off")));
   EXPECT_THAT(parsed("a;b 1x\na;c 2\n").warnings.texts(), ElementsAre(HasSubstr("line 1 was taken for a title")));
   EXPECT_THAT(parsed("a;b 1 2\na;c 3 4\n").warnings.texts(), ElementsAre(HasSubstr("difffolded")));
+}
+
+TEST(Folded, ACutInsideALineIsNeverQuiet) {
+  const std::string file = "main;worker 2 120\nmain;b 3456\n";
+  for (size_t size = 1; size < file.size(); ++size) {
+    const std::string cut = file.substr(0, size);
+    EXPECT_TRUE(cut.ends_with('\n') || !refusal(cut).empty() || parsed(cut).warnings.has(WarningCode::kCutOff)) << cut;
+  }
+}
+
+TEST(UnknownText, LegacyProfilesAreNamedThoughTheirMapsEndInNumbers) {
+  const std::string maps = "\n00400000-00500000 r-xp 00000000 00:00 0\n00500000-00600000 rw-p 00000000 00:00 0\n";
+  const auto bytes_of = [](auto words) {
+    return std::string(reinterpret_cast<const char*>(words.data()), sizeof words);
+  };
+  EXPECT_THAT(refusal(bytes_of(std::array<uint64_t, 5>{0, 3, 0, 10000, 0}) + maps),
+              HasSubstr("a gperftools CPU profile"));
+  EXPECT_THAT(refusal(bytes_of(std::array<uint32_t, 5>{0, 3, 0, 10000, 0}) + maps),
+              HasSubstr("a gperftools CPU profile"));
+  EXPECT_THAT(refusal(bytes_of(std::array<uint32_t, 2>{7, 9}) + maps), HasSubstr("this binary data"));
+  EXPECT_THAT(refusal("heap profile: 1: 8 [1: 8] @ heapprofile" + maps), HasSubstr("legacy text form"));
+  EXPECT_THAT(refusal("heap_v2/524288" + maps), HasSubstr("jemalloc"));
 }
 
 TEST(Folded, ATitleThatEndsInANumberIsNotCounted) {
@@ -92,7 +116,6 @@ TEST_P(PassedOn, GivesTheSameProfile) {
   const std::map<std::string, std::string> variants{
       {"CRLF", each_line(text, "", "\r")},
       {"CR", replace_all(text, "\n", "\r")},
-      {"no last line end", text.substr(0, text.size() - 1)},
       {"double spaced", each_line(text, "", "\n")},
       {"byte-order mark", "\xef\xbb\xbf" + text},
       {"UTF-16LE", widened(u"\ufeff" + wide, false)},
@@ -121,6 +144,7 @@ TEST_P(PassedOn, GivesTheSameProfile) {
   };
   const Profile clean = parsed(text);
   ASSERT_THAT(totals(clean), ElementsAre(30));
+  EXPECT_EQ(rows(parsed(text.substr(0, text.size() - 1))), rows(clean));
   for (const auto& [name, bytes] : variants) {
     ASSERT_EQ(refusal(bytes), "") << name;
     EXPECT_EQ(describe(parsed(bytes)), describe(clean)) << name;

@@ -123,6 +123,33 @@ def test_addresses_are_named_only_by_the_binary_that_ran(whyslow, sampled_progra
     assert selves() == {"hot": 2, "[unknown in app]": 1}
 
 
+def write_steady_profile(file, interval, samples):
+    thread = {
+        "name": "app",
+        "stringArray": ["work"],
+        "resourceTable": {"name": []},
+        "funcTable": {"name": [0]},
+        "frameTable": {"func": [0]},
+        "stackTable": {"frame": [0], "prefix": [None]},
+        "samples": {"stack": [0] * samples, "time": [i * interval for i in range(samples)]},
+    }
+    meta = {"preprocessedProfileVersion": 49, "interval": interval}
+    file.write_text(json.dumps({"meta": meta, "libs": [], "threads": [thread]}))
+
+
+@pytest.mark.parametrize("through", [None, "firefox", "pprof", "callgrind"])
+def test_profiles_of_different_intervals_are_compared_by_time(whyslow, tmp_path, through):
+    for name, interval, samples in [("base", 1, 2000), ("same", 0.25, 8000), ("slower", 4, 1000)]:
+        write_steady_profile(tmp_path / name, interval, samples)
+        if through:
+            whyslow("export", name, "--to", through, "-o", "converted")
+            (tmp_path / "converted").replace(tmp_path / name)
+    same = whyslow.json("diff", "base", "same", "--fail-above", 10)
+    assert (same["event"], same["base_total"], same["delta"], same["warnings"]) == ("sampled_time", 2 * 10**9, 0, [])
+    assert whyslow.json("diff", "base", "slower", "--fail-above", 10, status=1)["delta"] == 2 * 10**9
+    assert whyslow.json("show", "same")["total"] == 8000
+
+
 def test_the_gecko_format_is_refused_with_advice(whyslow, corpus):
     refusal = whyslow("show", corpus / "firefox/gecko-1.json", status=2).stderr
     assert "Gecko" in refusal and "Download" in refusal

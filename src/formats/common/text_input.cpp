@@ -141,6 +141,15 @@ void TextInput::resume() {
   interrupted_ = false;
 }
 
+void TextInput::doubt_if_unterminated() {
+  if (!unterminated_ || rejected_) return;
+  warnings_.add(
+      WarningCode::kCutOff,
+      fmt::format("{}: line {} has no line end, so the file may be cut off, and cost may be missing. If it is "
+                  "whole, end that line.",
+                  name(), line_number_));
+}
+
 Warnings TextInput::warnings() const {
   Warnings all = warnings_;
   if (rejected_)

@@ -74,6 +74,8 @@ class TextInput {
   void accept() {
     if (interrupted_) resume();
   }
+  // The current line is data, in a format that has no total or end mark to show that the file is whole.
+  void doubt_if_unterminated();
   // What was passed over. Ask at the end.
   Warnings warnings() const;
 

@@ -142,6 +142,9 @@ class FileParser {
     for (const JsonValue category : meta["categories"].elements())
       kernel_categories_.push_back(category["name"].text() == "Kernel");
     const JsonValue own = meta["whyslow"];
+    // What whyslow writes as the interval is only for the viewer's axis.
+    const double interval = own ? 0 : meta["interval"].number().value_or(0) * 1e6;
+    if (interval >= 1 && interval < 0x1p62) file_.interval = std::llround(interval);
     if (!own || file_.version != kWrittenVersion) return;
     file_.own = {.default_event = std::string(own["default"].text()),
                  .traits = {own["flat"].is_true() ? profile::Shape::kFlat : profile::Shape::kStacks,

@@ -63,6 +63,7 @@ struct OwnMeta {
 struct File {
   int64_t version = 0;
   std::string command;
+  int64_t interval = 0;  // The nanoseconds that a sample stands for; 0 if unknown.
   std::vector<Library> libraries;
   std::vector<FileTables> tables;  // One for all threads, or one for each.
   std::vector<FileThread> threads;

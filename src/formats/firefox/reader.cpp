@@ -29,6 +29,10 @@ namespace {
 
 using namespace profile;
 
+// The samples times the interval. It is neither wall time nor CPU time: threads add up, and waiting ones may be
+// sampled.
+constexpr const char* kSampledTime = "sampled_time";
+
 // samply names the sidecar by replacing the last extension of the profile's name.
 Sidecar sidecar_of(const std::string& name) {
   sys::Path path(name);
@@ -173,6 +177,7 @@ class ProfileReader {
       restore(*file_.own);
     } else {
       report_quality(quality_, builder_);
+      describe_interval();
     }
     if (!file_.command.empty()) builder_.set_metadata(metadata::kCommand, file_.command);
     if (file_.rounded) {
@@ -237,6 +242,12 @@ class ProfileReader {
       sample.event = sink_.event(durations ? "time" : "bytes");
       costs = &thread.weights;
       if (durations) counts = nullptr;
+      if (!weighed_) weighed_ = sample.event;
+    }
+    const bool by_interval = !sample.event && file_.interval > 0;
+    if (by_interval) {
+      builder_.event(kSampledTime, "nanoseconds");
+      sample.event = sink_.event(kSampledTime);
     }
     for (size_t row = 0; row < thread.stacks.size(); ++row) {
       const Place place = place_of(thread.stacks[row]);
@@ -244,10 +255,18 @@ class ProfileReader {
       sample.location = place.location;
       sample.samples = counts == nullptr ? 1 : (*counts)[row];
       if (costs != nullptr) sample.period = (*costs)[row];
+      if (by_interval) sample.period = checked_mul(sample.samples, file_.interval);
       sample.time = thread.times.empty() || sample.samples <= 0 ? std::nullopt : std::optional(thread.times[row]);
       sink_.add(sample);
       if (place.unknown_since != nullptr) add_to((*quality_.unknown_symbols)[*place.unknown_since], sample.samples);
     }
+  }
+
+  // The file's own weight stays the default, as it is what the viewer shows.
+  void describe_interval() {
+    if (!builder_.peek().find_event(kSampledTime)) return;
+    builder_.set_default_event(weighed_ ? weighed_ : builder_.event(events::kSamples));
+    builder_.set_metadata(metadata::kFrequency, fmt::format("{:g}", 1e9 / static_cast<double>(file_.interval)));
   }
 
   void add_counted(const FileThread& thread) {
@@ -284,6 +303,7 @@ class ProfileReader {
   SampleSink sink_;
   FrameResolver resolver_;
   SampleQuality quality_{.unknown_symbols = SamplesByCause()};
+  EventId weighed_;            // The first event that a thread has as its weight, in place of samples.
   std::vector<Place> places_;  // By row of the current stack table.
 };
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/common/foreign_function.h"
 #include "formats/common/limits.h"
+#include "formats/common/unreadable.h"
 #include "formats/common/valgrind_names.h"
 #include "formats/common/words.h"
 #include "formats/folded/folded.h"
@@ -102,6 +103,7 @@ class FoldedParser {
         continue;
       }
       input_.accept();
+      input_.doubt_if_unterminated();
       add(*parsed, line);
     }
     round_fractions();
@@ -235,6 +237,7 @@ std::optional<size_t> find_stacks(TextHead head, std::span<const Likeness> kinds
 }  // namespace
 
 std::optional<size_t> sniff_folded(TextHead head) {
+  if (starts_as_binary(head)) return std::nullopt;
   std::vector<Likeness> kinds(head.size());
   std::ranges::transform(head, kinds.begin(), likeness_of);
   const bool has_frames = std::ranges::find(kinds, Likeness::kFrames) != kinds.end();

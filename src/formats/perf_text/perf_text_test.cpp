@@ -37,6 +37,34 @@ TEST(PerfScript, WeighsByPeriodAndKeepsTheTimeline) {
   EXPECT_FALSE(p.objects[profile::ObjectId(1)].kernel);
 }
 
+TEST(PerfScript, PerfsNoticesOfLossAreCountedWhereverTheyStand) {
+  const std::string sample =
+      "app 300 100.100000: 1000 instructions:u: \n\t401130 work (/app)\n\t401200 main (/app)\n\n";
+  for (const std::string notice :
+       {" instruction trace error type 1 time 100.150000000 cpu 0 pid 300 tid 300 ip 0x401130 code 7: Overflow "
+        "packet\n",
+        " instruction trace error type 1 cpu -1 pid 300 tid 300 ip 0 code 8: Lost trace data\n",
+        "Warning:\n18 instruction trace errors\n", "Warning:\nAUX data lost 2 times out of 9!\n\n",
+        "Warning:\nProcessed 900 events and lost 3 chunks!\n\nCheck IO/CPU overload!\n\n"}) {
+    const auto p = parsed(fmt::format("{0}{1}{0}{1}{0}", notice, sample));
+    EXPECT_THAT(rows(p), ElementsAre("main;work 2000")) << notice;
+    EXPECT_THAT(p.warnings.texts(), ElementsAre(HasSubstr("perf says in 3 lines"))) << notice;
+  }
+}
+
+TEST(PerfScript, AStackThatReachesItsStartIsWhole) {
+  const auto through = [](const char* caller) {
+    return parsed(fmt::format(
+        "app 300 100.100000: 1 cycles: \n\t63c work (/app)\n\t6f3 {}\n\t5a5a5a5a [unknown] ([unknown])\n\n", caller));
+  };
+  for (const char* root : {"main (/app)", "start_thread+0x1 (/lib/libpthread-2.27.so)",
+                           "__libc_start_main@@GLIBC_2.34 (/lib/libc.so.6)", "[unknown] (/lib/libc.so.6)"}) {
+    EXPECT_FALSE(through(root).warnings.has(WarningCode::kBrokenStacks)) << root;
+  }
+  EXPECT_THAT(rows(through("main (/app)")), ElementsAre("main;work 1"));
+  EXPECT_TRUE(through("helper (/app)").warnings.has(WarningCode::kBrokenStacks));
+}
+
 TEST(PerfScript, TellsAPeriodFromAThreadByItsWidth) {
   const std::string frames = "\n\t1010 f (/app)\n\n";
   EXPECT_THAT(totals(parsed("app 15294 cpu-clock: " + frames)), ElementsAre(1, 1));

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,7 @@
 #include "formats/common/limits.h"
 #include "formats/common/sample_quality.h"
 #include "formats/common/sample_sink.h"
+#include "formats/common/stack_roots.h"
 #include "formats/common/trace_fields.h"
 #include "formats/common/words.h"
 #include "formats/perf_text/perf_text.h"
@@ -28,12 +30,40 @@ using namespace profile;
 
 // What perf prints on standard error, which often lands in the same file.
 bool is_perf_message(std::string_view line) {
-  constexpr std::array<std::string_view, 14> kStarts{
-      "Warning:",     "Processed ",      "Check IO/CPU", "Failed to open ", "No kallsyms", "Kernel address maps",
-      "Check /proc/", "BFD: ",           "addr2line",    "libtraceevent:",  "unwind: ",    "[ perf record:",
-      "failed to ",   "no symbols found"};
+  constexpr auto kStarts = std::to_array<std::string_view>({"Warning:",
+                                                            "Processed ",
+                                                            "Check IO/CPU",
+                                                            "Failed to open ",
+                                                            "No kallsyms",
+                                                            "Kernel address maps",
+                                                            "Check /proc/",
+                                                            "BFD: ",
+                                                            "addr2line",
+                                                            "libtraceevent:",
+                                                            "unwind: ",
+                                                            "[ perf record:",
+                                                            "failed to ",
+                                                            "no symbols found",
+                                                            "Is this an older tool",
+                                                            "If that is not the case",
+                                                            "Consider reporting",
+                                                            "reporting to linux-kernel",
+                                                            "Are you running a KVM",
+                                                            "Do you have a KVM",
+                                                            "Error:"});
   return std::ranges::any_of(kStarts, [line](std::string_view start) { return line.starts_with(start); }) ||
          line.ends_with("continuing without symbols") || line.ends_with("out of order events recorded.");
+}
+
+// perf's notices that a part of the recording is lost or could not be decoded.
+bool is_loss_notice(std::string_view line) {
+  static const RE2 pattern(
+      R"((?:instruction trace|unknown AUX) error type \d+ .*|\d+ (?:instruction trace|unknown AUX) errors)"
+      R"(|AUX data (?:lost|had gaps in it|detected collision) +\d+ times .*|Processed \d+ \w+ and lost .*)"
+      R"(|Found \d+ (?:unknown events|invalid callchains)!|\d+ samples with id not present in the header)"
+      R"(|\d+ unprocessable samples recorded\.)",
+      RE2::Latin1);
+  return RE2::FullMatch(re2::StringPiece(line.data(), line.size()), pattern);
 }
 
 // Fields that come after the call graph, in place of the blank line; and source code, which follows them.
@@ -58,6 +88,7 @@ class ScriptParser {
     if (!has_call_graph_) quality_.broken_stacks.reset();
     report_quality(quality_, builder_);
     read_preamble();
+    warn_of_losses();
     builder_.warn(input_.warnings());
     return std::move(builder_).finish();
   }
@@ -69,6 +100,7 @@ class ScriptParser {
     ObjectId object;
     bool inlined = false;
     bool unmapped = false;  // perf found no object at the address.
+    bool root = false;
     StringId file;
     uint32_t line = 0;
   };
@@ -87,6 +119,8 @@ class ScriptParser {
     }
     if (contains(line, "PERF_RECORD_")) {
       read_side_record(line);
+    } else if (is_loss_notice(line)) {
+      note_loss(line);
     } else if (layout_.timed && has_time(line)) {
       open_sample(line);
     } else if (is_trailing_field(line)) {
@@ -117,6 +151,7 @@ class ScriptParser {
       input_.reject("the frame has no object", line);
       return;
     }
+    if (!frame->has_object_field) input_.doubt_if_unterminated();
     add_frames(learn_frames(line, *frame));
   }
 
@@ -156,9 +191,23 @@ class ScriptParser {
     quality_.lost = checked_add(quality_.lost.value_or(0), lost);
   }
 
+  void note_loss(std::string_view line) {
+    if (loss_notices_++ == 0) first_loss_ = line;
+  }
+
+  void warn_of_losses() {
+    if (loss_notices_ == 0) return;
+    builder_.warn(
+        WarningCode::kLostSamples,
+        fmt::format("{}: perf says in {} that it lost or could not decode a part of the recording, so costs "
+                    "may be too low: \"{}\". Record less at a time, or with a larger buffer (`perf record -m`).",
+                    input_.name(), count_of(loss_notices_, "line"), printable(first_loss_)));
+  }
+
   // perf's --header.
   void read_preamble() {
     for (const std::string_view line : input_.preamble()) {
+      if (is_loss_notice(line)) note_loss(line);
       if (line.starts_with("# cpudesc : ")) builder_.set_metadata(metadata::kCpu, std::string(line.substr(12)));
       if (!line.starts_with("# cmdline : ")) continue;
       const size_t dashes = line.find(" -- ");
@@ -171,6 +220,7 @@ class ScriptParser {
     close_sample();
     input_.accept();
     if (has_control_character(line)) throw input_.error("a sample's header holds a control character", line);
+    if (!line.empty() && !line.ends_with(')')) input_.doubt_if_unterminated();
     const Header header = parse_header(line);
     const bool tracepoint = is_tracepoint(header.event);
     const std::optional<int64_t> period = parse_cost(header.period);
@@ -234,7 +284,8 @@ class ScriptParser {
     Frame frame{.address = text.address,
                 .object = builder_.object(text.object, {}, kernel),
                 .inlined = text.inlined,
-                .unmapped = text.has_object_field && !text.inlined && text.object.empty() && text.symbol.empty()};
+                .unmapped = text.has_object_field && !text.inlined && text.object.empty() && text.symbol.empty(),
+                .root = starts_threads(text.symbol.substr(0, text.symbol.find('@')))};
     std::vector<Frame> frames;
     std::string_view rest = text.symbol;
     const bool has_chain = text.object.ends_with(".map") && !contains(rest, " ") && !contains(rest, "operator");
@@ -288,15 +339,31 @@ class ScriptParser {
     }
   }
 
+  bool reaches_root() const {
+    if (std::ranges::any_of(frames_, &Frame::root)) return true;
+    // Without its debug symbols, the function of libc that starts a program or a thread has no name.
+    const auto last = std::ranges::find(frames_.rbegin(), frames_.rend(), false, &Frame::unmapped);
+    if (frames_.rend() - last < 2 || last->symbol || !last->object || last[1].object == last->object) return false;
+    const Profile& known = builder_.peek();
+    if (last[1].object && known.objects[last[1].object].kernel) return false;  // Then it made a system call.
+    const std::string_view object = base_name(known.text(known.objects[last->object].path));
+    return object.starts_with("libc.so") || object.starts_with("libc-");
+  }
+
   void close_sample() {
     if (!open_) return;
     if (frames_.empty()) frames_.push_back({.symbol = stand_in_});
+    const bool has_stray =
+        std::any_of(frames_.begin() + 1, frames_.end(), [](const Frame& frame) { return frame.unmapped; });
+    if (has_stray && reaches_root()) {
+      // The code that starts a thread may leave anything in the frame pointer.
+      while (frames_.back().unmapped) frames_.pop_back();
+    } else if (has_stray) {
+      ++(*quality_.broken_stacks)[kBrokenAdvice];
+    }
     build_stack();
     sink_.add(sample_);
     if (!frames_.front().symbol) ++(*quality_.unknown_symbols)[kUnknownAdvice];
-    if (std::any_of(frames_.begin() + 1, frames_.end(), [](const Frame& frame) { return frame.unmapped; })) {
-      ++(*quality_.broken_stacks)[kBrokenAdvice];
-    }
     frames_.clear();
     open_ = in_call_graph_ = after_frame_ = false;
   }
@@ -326,6 +393,8 @@ class ScriptParser {
   bool has_periods_ = false;
   bool has_call_graph_ = false;
   bool has_objects_ = false;
+  int64_t loss_notices_ = 0;
+  std::string first_loss_;
 
   // The sample that is being read.
   bool open_ = false;

@@ -41,6 +41,7 @@ class CallgrindHeader {
   bool any_by_callgrind() const { return !versions_.empty(); }
   bool any_by_cachegrind() const { return any_by_cachegrind_; }
   // No cost has come since the part's last line of totals.
+  bool has_total() const { return part_.totals || part_.summary; }
   bool closed() const { return part_.closed; }
   bool has_body() const { return part_.has_body; }
   // Why parts look cut off or corrupt.

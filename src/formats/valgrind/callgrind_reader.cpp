@@ -48,12 +48,29 @@ bool starts_cost_line(char first) {
   return static_cast<unsigned char>(first) < 64 && (kStarts >> first & 1) != 0;
 }
 
+// Without a total, only the calls can show that a file was cut after a whole line.
+void warn_of_lost_callees(Profile& profile, const std::string& name) {
+  HashSet<FunctionId> described;
+  for (const auto& sample : profile.samples.keys) described.insert(profile.stacks[sample.stack].function);
+  for (const auto& edge : profile.edges.keys) described.insert(edge.caller);
+  for (size_t row = 0; row < profile.edges.size(); ++row) {
+    const FunctionId callee = profile.edges.keys[row].callee;
+    if (described.contains(callee) || profile.edges[EventId(0)][row] <= 0) continue;
+    profile.warnings.add(WarningCode::kCutOff,
+                         fmt::format("{}: calls to {} have a cost, but the function has none, so the file looks cut "
+                                     "off, and its total too low.",
+                                     name, printable(profile.name(callee))));
+    return;
+  }
+}
+
 // The lines between the headers.
 class CallgrindParser {
  public:
   void read(TextInput& input) {
     input_ = &input;
-    for (std::string_view line; input.next(line);) {
+    std::string_view line;
+    while (input.next(line)) {
       if (line.empty()) continue;
       if (starts_cost_line(line.front())) {
         read_cost_line(line);
@@ -67,9 +84,12 @@ class CallgrindParser {
       throw input.error("the callgrind profile ends before its first cost");
     }
     const size_t earlier_doubts = header_.doubts().size();
+    const bool has_total = header_.has_total();
     header_.end_file(input);
-    if (header_.doubts().size() == earlier_doubts && last_line_is_name_) {
-      input.reject("a name has no costs after it", {});
+    if (header_.doubts().size() == earlier_doubts) {
+      if (last_line_is_name_) input.reject("a name has no costs after it", {});
+      if (!has_total && input.unterminated() && !is_prompt(line) && !line.empty()) input.doubt_if_unterminated();
+      unchecked_ = !has_total && input.warnings().empty();
     }
     costs_.builder().warn(input.warnings());
   }
@@ -86,7 +106,9 @@ class CallgrindParser {
     const Dialect dialect = header_.any_by_callgrind()    ? Dialect::kCallgrind
                             : header_.any_by_cachegrind() ? Dialect::kCachegrind
                                                           : Dialect::kOther;
-    return {dialect == Dialect::kCachegrind ? "cachegrind" : "callgrind", std::move(costs_).finish(dialect)};
+    Profile profile = std::move(costs_).finish(dialect);
+    if (unchecked_) warn_of_lost_callees(profile, input_->name());
+    return {dialect == Dialect::kCachegrind ? "cachegrind" : "callgrind", std::move(profile)};
   }
 
  private:
@@ -247,11 +269,21 @@ class CallgrindParser {
     if (abbreviated) text = fields.rest();
     if (abbreviated && text.empty()) {
       if (const auto value = known.find(id)) return *value;
-      throw input_->error(fmt::format("the name ({}) was never defined", id));
+      // Callgrind has written a bare id for code without a name. A later line may still define it.
+      if constexpr (std::is_same_v<Value, Symbol>) warn_of_nameless_function(id);
+      return Value();
     }
     const Value value = intern(checked_name(text));
     if (abbreviated) known.define(id, value);
     return value;
+  }
+
+  [[gnu::cold]] void warn_of_nameless_function(uint64_t id) {
+    if (std::exchange(has_nameless_, true)) return;
+    costs_.builder().warn(WarningCode::kUnknownSymbols,
+                          fmt::format("{}: line {}: the function ({}) was given no name, so it and any like it are "
+                                      "shown as unknown.",
+                                      input_->name(), input_->line_number(), id));
   }
 
   [[gnu::noinline]] std::string_view checked_name(std::string_view text) const {
@@ -339,6 +371,8 @@ class CallgrindParser {
   std::vector<int64_t> reordered_;
   bool last_line_is_name_ = false;
   bool has_costs_ = false;
+  bool has_nameless_ = false;
+  bool unchecked_ = false;  // Nothing in the file says what its costs add up to.
   bool has_made_room_ = false;
 };
 

@@ -131,8 +131,29 @@ TEST(Callgrind, ConcatenatedFilesHaveTheirOwnNamesAndProcesses) {
   EXPECT_EQ(p.find_label(p.samples.keys[1].labels, "pid")->number, 11);
   EXPECT_EQ(p.fact(metadata::kCommand), "./app");
   EXPECT_THAT(p.warnings.texts(), IsEmpty());
-  EXPECT_THAT(refusal(from_callgrind("fn=(1) f\n1 3\n", 3) + from_callgrind("fn=(1)\n1 4\n", 4)),
-              HasSubstr("line 27: the name (1) was never defined"));
+  const Profile nameless = parsed(from_callgrind("fn=(1) f\n1 3\n", 3) + from_callgrind("fn=(1)\n1 4\n", 4));
+  EXPECT_THAT(rows(nameless), ElementsAre("f 3", "[unknown] 4"));
+  EXPECT_THAT(nameless.warnings.texts(), ElementsAre(HasSubstr("line 27: the function (1) was given no name")));
+}
+
+TEST(Callgrind, AnObjectOrFileWithoutANameIsUnknown) {
+  const Profile p =
+      parsed(from_callgrind("ob=(1) app\nfl=(1) a.c\nfn=main\n3 60\ncob=(2)\ncfi=(2)\ncfn=hook\ncalls=1 7\n4 "
+                            "40\nob=(2)\nfl=(2)\nfn=hook\n7 40\n",
+                            100));
+  EXPECT_THAT(rows(p), ElementsAre("main@a.c 60", "hook 40"));
+  EXPECT_THAT(edges(p), ElementsAre("main>hook x1 40"));
+  EXPECT_EQ(p.object_path(p.edges.keys[0].callee), "");
+  EXPECT_THAT(p.warnings.texts(), IsEmpty());
+}
+
+TEST(Callgrind, WithoutATotalALostCalleeOrLineEndShowsTheCut) {
+  const std::string file = "events: T\nfn=f\n1 120\ncfn=g\ncalls=1 5\n1 34\nfn=g\n5 34\n";
+  EXPECT_THAT(parsed(file).warnings.texts(), IsEmpty());
+  for (size_t size = file.find("cfn=") + 6 + 1; size < file.size(); ++size) {
+    const std::string cut = file.substr(0, size);
+    EXPECT_TRUE(!refusal(cut).empty() || parsed(cut).warnings.has(WarningCode::kCutOff)) << cut;
+  }
 }
 
 TEST(Callgrind, TheBodyOutranksItsTotalsWithAWarning) {

@@ -205,6 +205,7 @@ class AnnotateParser {
     }
     if (stray_line_ != 0) warn_once(std::exchange(stray_line_, 0), kStray);
     table_has_rows_ = true;
+    listings_.back().ends_inside_row = input_.unterminated() && !lost_breaks_ && !line.ends_with(']');
     check_percents(*row);
     // With --tree, * marks a function's own row, and < and > its callers and callees.
     if (row->text.starts_with("< ") || row->text.starts_with("> ")) return;

@@ -82,7 +82,14 @@ std::string find_cut(const Listing& listing, const Profile& listed) {
   if (listing.by_callgrind_annotate && sorted && listing.threshold && share < *listing.threshold / 100 - kMargin) {
     return fmt::format("its rows cover {} of the total, not {}%", format_percent(share), *listing.threshold);
   }
-  return "";
+  if (listing.by_callgrind_annotate) return "";
+  // cg_annotate lists each function above its threshold, and small ones may add up to any remainder.
+  if (listing.threshold == 0.0 && !listing.deltas) return "its threshold is 0, yet its rows do not reach the total";
+  // A paste often lacks its last line end too, but then its rows have come down to the threshold.
+  if (!listing.ends_inside_row || !listing.threshold || listing.nested || listing.by_file.empty()) return "";
+  const auto last = static_cast<double>(magnitude(listing.by_file.back().costs[event.index()]));
+  const double least = *listing.threshold / 100 * static_cast<double>(magnitude(total));
+  return last > 2 * least ? "its last row has no line end, and is far above the threshold" : "";
 }
 
 }  // namespace

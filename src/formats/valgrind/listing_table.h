@@ -36,6 +36,7 @@ struct Listing {
   // From Valgrind 3.21 on, a second table lists the same costs again, and has each function's whole cost.
   std::vector<Entry> by_function;
   bool nested = false;
+  bool ends_inside_row = false;  // The last row has no line end.
   Warnings warnings;
 };
 

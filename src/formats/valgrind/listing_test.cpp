@@ -163,6 +163,20 @@ TEST(Annotate, InclusiveCostsAreRefused) {
               HasSubstr("the rows add up to 1,900 Ir, more than the total of 1,000"));
 }
 
+TEST(Annotate, AFlatListingShowsACutByItsThresholdOrLastLine) {
+  const auto warnings = [](const char* threshold, const char* last) {
+    return parsed(with_rules(fmt::format("~\nEvents shown: Ir\nThresholds: {}\n~\nIr\n~\n100  PROGRAM TOTALS\n~\n"
+                                         "Ir  file:function\n~\n60  a.c:f\n{}",
+                                         threshold, last)))
+        .warnings.texts();
+  };
+  EXPECT_THAT(warnings("0.1", "30  a.c:grow\n"), IsEmpty());
+  EXPECT_THAT(warnings("20", "30  a.c:grow"), IsEmpty());
+  EXPECT_THAT(warnings("0", "40  a.c:grow\n"), IsEmpty());
+  EXPECT_THAT(warnings("0.1", "30  a.c:gr"), ElementsAre(HasSubstr("its last row has no line end")));
+  EXPECT_THAT(warnings("0", "30  a.c:grow\n"), ElementsAre(HasSubstr("its threshold is 0")));
+}
+
 TEST(Annotate, WarnsOfMissingAndDamagedRows) {
   EXPECT_THAT(parsed(callgrind_listing("600 (60.00%)  a.c:f\n")).warnings.texts(),
               ElementsAre(HasSubstr("its rows cover 60.00% of the total, not 90%")));
