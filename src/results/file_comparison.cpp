@@ -73,6 +73,10 @@ std::string choose_event(const ResultFile& base, const ResultFile& candidate, co
     throw input_error(fmt::format("the files do not both have an event named {}", wanted),
                       fmt::format("Give --event one of: {}.", join(common, ", ")));
   }
+  if (wanted.empty() && !before.empty() && *chosen != before[0]) {
+    comparison.warnings.add(WarningCode::kMeasuredDifferently,
+                            fmt::format("The candidate has no {}, so {} is compared.", before[0], *chosen));
+  }
   if (chosen != common.end()) comparison.event = *chosen;
   std::erase(common, comparison.event);
   comparison.other_events = std::move(common);

@@ -231,3 +231,5 @@ def test_what_an_earlier_run_left_in_criterions_folder_is_not_compared(whyslow, 
 
 def test_the_order_of_the_candidates_columns_does_not_pick_the_event(whyslow, tmp_path):
     assert gate(whyslow, tmp_path, "name,count,ms\na,100,1\n", "name,ms,count\na,1,200\n", status=1)["delta"] == 100
+    report = gate(whyslow, tmp_path, "name,count,ms\na,100,1\n", "name,ms\na,1\n", status=0)
+    assert report["warnings"] == ["The candidate has no instructions, so time is compared."]

@@ -55,11 +55,15 @@ Dialect dialect_of(TextHead head) {
   // "a;1,5" is a row with either, so the comma comes last.
   for (const char delimiter : {';', '\t', '|', ','}) {
     Dialect dialect{delimiter};
+    bool has_names = false;
     for (const std::string_view line : head.first(std::min(head.size(), kEnough))) {
       const Cells cells = split_row(line, delimiter).value_or(Cells{"?"});
       const bool is_text = !has_control_character(line) && !line.starts_with('{') && !line.starts_with("[\"");
       if (is_remark(line) || cells.empty()) continue;
-      const bool is_row = is_text && is_data(cells);
+      // Under a heading for names, a name may be a number, or be missing.
+      const bool is_row = is_text && (is_data(cells) || (has_names && cells.size() > 1 && is_number(cells.back())));
+      has_names |=
+          cells.size() > 1 && std::ranges::any_of(cells, heads_names) && std::ranges::none_of(cells, is_number);
       const bool failed = is_text && is_failure(line, cells, delimiter);
       ++(is_row ? dialect.data_rows : failed ? dialect.failed_rows : dialect.other_rows);
       dialect.has_header |= is_text && !is_row && !failed && cells.size() > 1 && dialect.failed_rows == 0;

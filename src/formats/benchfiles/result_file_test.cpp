@@ -80,6 +80,8 @@ TEST(ResultCsv, AnyRowMayHaveFailed) {
        {"a,\nb,\n", "a;#NV\nb;#NV\n", "name,instructions\na,#N/A\nb,#N/A\n", "name\tms\na\t-\nb\t-\n"})
     EXPECT_THAT(measured(text), ElementsAre("a failed", "b failed")) << text;
   EXPECT_THAT(measured("test,#N/A\nb,2\n"), ElementsAre("b instructions 2", "test failed"));
+  EXPECT_THAT(measured("name,count\n64,5\n128,\n"), ElementsAre("64 instructions 5", "128 failed"));
+  EXPECT_THAT(measured("name,count\n,5\n"), ElementsAre(HasSubstr("line 2: the row has no name")));
   EXPECT_THAT(measured("64,5\nb,2\n"), ElementsAre("64 instructions 5", "b instructions 2"));
 }
 

@@ -99,7 +99,8 @@ Error unknown_text(const TextInput& input) {
   }
   if (has_control_character(*first) || starts_as_binary(head)) {
     return input_error(
-        input.name() + ": byte 0: this binary data is in no format that whyslow knows",
+        fmt::format("{}: line {} holds a control character: this binary data is in no format that whyslow knows",
+                    input.name(), std::ranges::find_if(head, has_control_character) - head.begin() + 1),
         std::string("If it is text in UTF-16, it lacks a byte-order mark: save it as UTF-8. ") + kReadable);
   }
   constexpr size_t kQuoted = 100;
