@@ -47,6 +47,7 @@ BuildFolder::BuildFolder(const Workspace& workspace, const std::string& name, co
         {.build_output = contents.builds.empty() ? git::BuildOutput::kKept : git::BuildOutput::kLeftBehind,
          .mirrors = workspace.path() / "submodules"});
     sources_ = checkout.contents;
+    if (!checkout.tracked.empty()) tracked_files_ = fmt::format("{:016x}", stable_hash(checkout.tracked));
     return copy_inputs(contents.inputs, repository.root(), root_, checkout.files);
   };
   const bool inputs_changed = fill();

@@ -34,6 +34,8 @@ class BuildFolder {
   TreeGuard& guard() { return guard_; }
   // Equal for two folders with the same sources.
   const std::string& sources() const { return sources_; }
+  // Empty unless they are a working tree's.
+  const std::string& tracked_files() const { return tracked_files_; }
   void build(const std::string& command);
 
  private:
@@ -44,6 +46,7 @@ class BuildFolder {
   sys::Path log_;
   std::string recipe_;
   std::string sources_;
+  std::string tracked_files_;
   TreeGuard guard_{root_};
   bool is_whole_ = true;  // No build was cut short.
 };

@@ -87,7 +87,8 @@ int main(int argc, char** argv) {
   whyslow::sys::occupy_standard_streams();
   // Builds and benchmarks are the code under review.
   for (const char* name : whyslow::github::kTokenVariables) whyslow::sys::keep_secret(name);
-  for (const char* name : {"WHYSLOW_WEBHOOK_SECRET", "CI_JOB_TOKEN"}) whyslow::sys::keep_secret(name);
+  for (const char* name : {"WHYSLOW_WEBHOOK_SECRET", "WHYSLOW_READ_TOKEN", "CI_JOB_TOKEN"})
+    whyslow::sys::keep_secret(name);
   // Both then show as failed writes, which are reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

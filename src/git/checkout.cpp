@@ -23,7 +23,8 @@ class Copy {
   void update(const std::string& commit, bool working_tree, const CheckoutOptions& options, const std::string& prefix,
               CheckedOut& outcome) const {
     make_own_repository(commit);
-    const std::string tree = working_tree ? snapshot(options) : *origin_.git().ask({"rev-parse", commit + "^{tree}"});
+    const std::string tree =
+        working_tree ? snapshot(options, outcome) : *origin_.git().ask({"rev-parse", commit + "^{tree}"});
     const Git git = in(folder_, own_ / "index");
     const std::vector<Gitlink> links = gitlinks(git, tree);
     fs::remove(own_ / "index.lock");
@@ -92,7 +93,7 @@ class Copy {
   }
 
   // The work tree as a tree object, made with a copy of the user's index so that unchanged files are not read.
-  std::string snapshot(const CheckoutOptions& options) const {
+  std::string snapshot(const CheckoutOptions& options, CheckedOut& outcome) const {
     const sys::Path index = own_ / "snapshot-index";
     fs::remove(index);
     fs::remove(own_ / "snapshot-index.lock");
@@ -105,6 +106,7 @@ class Copy {
     const Git git = in(origin_.work_tree, index);
     trust_only_the_disk(git);
     git.run({"add", "--update"});
+    outcome.tracked += trim(git.run({"write-tree"}));
     std::string paths;
     for (const std::string& path : untracked_sources(git, origin_.work_tree, options.build_output))
       paths += path + '\0';

@@ -15,6 +15,7 @@ struct CheckoutOptions {
 
 struct CheckedOut {
   std::string contents;         // Equal for equal files, submodules included.
+  std::string tracked;          // The same for a working tree's tracked files alone.
   std::set<std::string> files;  // Relative to the folder.
 };
 

@@ -14,7 +14,7 @@ namespace {
 // A branch has other names on other machines, so its commit speaks for it.
 std::string identity_of(const Source& source) {
   if (source.commit.empty()) return source.label;
-  return source.working_tree ? "the working tree on " + source.commit : source.commit;
+  return source.working_tree ? fmt::format("the working tree {:.12} on {}", source.tree, source.commit) : source.commit;
 }
 
 std::string sides_of(const Results& results) {

@@ -67,6 +67,7 @@ struct Source {
   std::string label;   // A branch, a folder, a command, or "working tree".
   std::string commit;  // If it is, or is on top of, one.
   bool working_tree = false;
+  std::string tree;  // Of a working tree: a hash of its tracked files.
 };
 
 inline constexpr std::string_view kNoEngine = "native";  // Nothing was counted.

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <optional>
 
 namespace whyslow::symbols {
 namespace {
@@ -69,6 +70,23 @@ Dwarf_Die declaration_of(Dwarf_Die entry) {
     if (dwarf_formref_die(dwarf_attr(&entry, link, &attribute), &target) != nullptr) entry = target;
   }
   return entry;
+}
+
+// Without its qualifiers and other names.
+std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die type;
+  if (dwarf_formref_die(dwarf_attr_integrate(&entry, DW_AT_type, &attribute), &type) == nullptr ||
+      dwarf_peel_type(&type, &type) != 0)
+    return std::nullopt;
+  return dwarf_tag(&type) == DW_TAG_enumeration_type ? type_of(type) : type;
+}
+
+bool is_scalar(Dwarf_Die type) {
+  const int tag = dwarf_tag(&type);
+  return (tag == DW_TAG_base_type || tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+          tag == DW_TAG_rvalue_reference_type) &&
+         dwarf_bytesize(&type) <= 8;
 }
 
 }  // namespace
@@ -168,6 +186,27 @@ SourceFunction DebugInfo::describe(const Scope& scope) {
   function.defined_at.file = file_named_by(dwarf_attr_integrate(&entry, DW_AT_decl_file, &attribute));
   function.defined_at.line = number_of(dwarf_attr_integrate(&entry, DW_AT_decl_line, &attribute));
   return function;
+}
+
+std::vector<IntegerType> DebugInfo::argument_types(uint64_t address) {
+  const Scope* scope = scope_at(address);
+  while (scope != nullptr && scope->inlined_into != nullptr) scope = scope->inlined_into;
+  std::vector<IntegerType> types;
+  Dwarf_Die function = scope == nullptr ? Dwarf_Die() : scope->entry;
+  Dwarf_Die child;
+  if (scope == nullptr || dwarf_child(&function, &child) != 0) return types;
+  if (const auto result = type_of(function); result && !is_scalar(*result)) return types;
+  do {
+    if (dwarf_tag(&child) != DW_TAG_formal_parameter) continue;
+    std::optional<Dwarf_Die> type = type_of(child);
+    if (!type || !is_scalar(*type)) break;
+    Dwarf_Attribute attribute;
+    const uint32_t encoding = number_of(dwarf_attr(&*type, DW_AT_encoding, &attribute));
+    if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float) continue;
+    const int bytes = dwarf_bytesize(&*type);
+    types.push_back({bytes > 0 ? 8U * bytes : 64U, encoding == DW_ATE_signed || encoding == DW_ATE_signed_char});
+  } while (dwarf_siblingof(&child, &child) == 0);
+  return types;
 }
 
 SourcePosition DebugInfo::call_site_of(const Scope& scope) {

@@ -31,6 +31,11 @@ struct SourceFunction {
   SourcePosition defined_at;
 };
 
+struct IntegerType {
+  unsigned bits = 64;
+  bool is_signed = true;
+};
+
 // The DWARF of one file, read a unit at a time as addresses are asked for. One thread at a time.
 class DebugInfo {
  public:
@@ -46,6 +51,10 @@ class DebugInfo {
   SourceFunction describe(const Scope& scope);
   // Where an inlined scope was called.
   SourcePosition call_site_of(const Scope& scope);
+
+  // Those of the integer and pointer arguments of the function at `address`, in the order of their registers, as far as
+  // that is certain: a structure may take any number of them.
+  std::vector<IntegerType> argument_types(uint64_t address);
 
  private:
   template <class Value>

@@ -57,3 +57,11 @@ def test_debuginfod_is_asked_only_on_request(whyslow, build_id):
             assert row(record(whyslow, "--debuginfod", env=env), "validate")["line"] == 11
         finally:
             server.shutdown()
+
+
+def test_missing_debug_information_is_said_when_a_library_leads(whyslow, repo):
+    repo.edit("whyslow.toml", " -g", "")
+    repo.commit()
+    repo.edit("main.c", "sink ^= i * 3;", 'sink ^= strtod("1.25", NULL) > i;')
+    errors = whyslow("compare", "--measure", "instructions", "--no-recheck", status=1).stderr
+    assert "app was built without debug information" in errors

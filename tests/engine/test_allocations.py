@@ -175,3 +175,12 @@ def test_a_real_program_agrees_with_dhat(record, tmp_path):
     ).stderr
     [(size, count), (peak, _), (left, _)] = re.findall(r"(\d+) bytes in (\d+) blocks", summary.replace(",", ""))
     assert ours == [int(count), int(size), int(peak), int(left)]
+
+
+def test_peaks_add_up_only_while_processes_overlap(record):
+    def peak(script):
+        return record("sh", "-c", script, options=["--measure", "allocations"]).totals["peak_bytes"] >> 20
+
+    block = "dd bs=8M count=1 status=none"
+    assert peak(f"{block} if=/dev/zero of=/dev/null; {block} if=/dev/zero of=/dev/null") == 8
+    assert peak(f"{block} if=/dev/zero | {block} iflag=fullblock of=/dev/null") == 16

@@ -74,3 +74,18 @@ def test_an_installation_can_be_moved(build, tmp_path):
     assert "Callgrind cannot count allocations" in fallback.stderr
     assert installed.json("show", "fallback")["metadata"]["engine"] == "callgrind"
     assert "engine is missing" in installed("record", "--engine", "whyslow", "--", "true", status=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "remedy"),
+    [
+        ("kill -SEGV $$", "It crashed"),
+        ("echo no such table; exit 1", "See what it printed"),
+        ("echo DATA_HOME is not set; exit 1", "It names DATA_HOME"),
+        ("echo lost > /dev/full; true", "Free some disk space"),
+    ],
+)
+def test_a_remedy_goes_by_the_evidence(whyslow, script, remedy):
+    command = f"sh -c '{script}'"
+    done = whyslow("compare", "--exec", command, command, env={"DATA_HOME": "/data"}, status=3)
+    assert remedy in done.stdout and ("pass_env" in done.stdout) == ("DATA_HOME" in script)

@@ -12,13 +12,15 @@ def values(recording, event, label):
 
 
 def test_calls_by_argument_and_stack(build, record):
-    recording = record(build("probed.c"), options=probing("take size=arg1 mode=arg2:i32 last=arg7"))
+    recording = record(build("probed.c"), options=probing("take size=arg1 mode=arg2 last=arg7"))
     assert values(recording, "take", "size") == {"24": 31, "-8": 1}
     assert values(recording, "take", "mode") == {"-1": 30, "5": 2}
     assert values(recording, "take", "last") == {"0": 15, "1": 15, "7": 2}
     by_stack = recording.stacks("take", "--event", "take", "--where", "size=24")
     assert by_stack == {"main;often;take": 30, "main;seldom;take": 1}
     assert recording.total == record(build("probed.c")).total
+    without_types = record(build("probed.c", "-g0"), options=probing("take mode=arg2:i32"))
+    assert values(without_types, "take", "mode") == {"-1": 30, "5": 2}
 
 
 def test_several_probes_and_a_region(build, record):

@@ -61,3 +61,8 @@ def test_a_system_call_that_valgrind_refuses_is_pointed_out(build, record):
 
 def test_input_and_output_pass_through(record):
     assert record("tr", "a-z", "A-Z", input="quiet\n").output == "QUIET\n"
+
+
+def test_a_background_process_that_sleeps_before_it_works_is_waited_for(build, record):
+    recording = record("sh", "-c", f"(sleep 8; {build('handoff.c')} child) &")
+    assert recording.costs("function")["wanted"] > 100_000 and not recording.warnings

@@ -91,3 +91,10 @@ def test_a_region_that_is_never_entered(build, refusal, region, advice):
 def test_markers_that_are_never_seen(build, refusal, engine):
     message = refusal(build("scoped.cpp"), "functions", options=["--markers", "--engine", engine])
     assert "the markers were never seen" in message
+
+
+@pytest.mark.parametrize("how", ["thread", "exec", "pool", "spinning pool"])
+def test_work_that_a_region_starts_or_waits_for_is_its_work(build, record, how):
+    program = build("handoff.c")
+    whole = record(program, "child").costs("function")["wanted"]
+    assert scoped_work(record(program, how, options=["--region", "bench"])) == (whole, 0)

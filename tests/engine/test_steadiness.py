@@ -37,7 +37,6 @@ def test_every_source_of_randomness_follows_the_seed(build, record, flags):
     program = build("entropy.c", *flags)
     first = drawn(record, program)
     assert {"parent.auxv", "parent.rdtsc", "forked.urandom", "executed.getrandom"} <= first.keys()
-    assert drawn(record, program, "--seed", "1") == first
     assert len(set(first.values())) == len(first), "each process has a stream of its own"
     assert not set(drawn(record, program, "--seed", "2").values()) & set(first.values())
 
@@ -82,3 +81,12 @@ def test_trees_whose_paths_differ_in_length(build, whyslow, tmp_path):
     results = whyslow.json("compare", "--dirs", *trees)["results"]
     [instructions] = [result for result in results if result["event"] == "instructions"]
     assert instructions["base"] == instructions["candidate"] > 0
+
+
+def test_nobody_else_can_work_out_what_a_recorded_program_drew(record, tmp_path):
+    def drawn(user, *options):
+        env = {"WHYSLOW_CACHE_DIR": str(tmp_path / user)}
+        return record("od", "-N16", "-x", "/dev/urandom", options=options, env=env).output
+
+    assert drawn("one") == drawn("one") != drawn("other")
+    assert drawn("one", "--seed", "1") == drawn("other", "--seed", "1") != drawn("one")

@@ -145,3 +145,15 @@ def test_other_tools_results_are_stored_as_diff_reads_them(whyslow, repo, corpus
 def test_mistakes_are_named(whyslow, repo, arguments, message):
     assert message in whyslow(*arguments, status=2).stderr
     assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("replaced", [0, 1])
+def test_commits_that_a_forced_push_dropped_leave_the_history(whyslow, repo, store, replaced):
+    kept = commit_sizes(repo, [1, 2])
+    for commit in kept + commit_sizes(repo, [3, 4, 5]):
+        store(commit)
+    repo.git("reset", "--quiet", "--hard", kept[-1])
+    for commit in commit_sizes(repo, [6] * replaced):
+        store(commit)
+        kept.append(commit)
+    assert commits_in(whyslow) == kept

@@ -69,7 +69,7 @@ class Project {
   checkout::BuiltRevision tree(checkout::BuildFolder& folder, const git::Revision& revision,
                                const config::Config& own) const {
     return {
-        .source = {revision.label, revision.commit, revision.working_tree},
+        .source = {revision.label, revision.commit, revision.working_tree, folder.tracked_files()},
         .work_dir = {(folder.root() / folder_).lexically_normal(), folder.root(), &folder.guard(), repository_.root()},
         .build = own.build,
         .builder = [&folder](const std::string& command) { folder.build(command); }};

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "measure/count/inlined_allocator.h"
 #include "measure/count/report_checks.h"
 #include "profile/events.h"
@@ -68,6 +69,35 @@ void Collector::add(Report& report, const protocol::Node& node) {
   if (node.instructions != 0) builder_.add_sample({stack, {}}, instructions_, reported_count(node.instructions));
   if (node.calls != 0) builder_.add_calls(stack, reported_count(node.calls));
   if (recorder_ != nullptr) recorder_->add(node);
+}
+
+const std::vector<symbols::IntegerType>& Collector::argument_types(profile::FunctionId probed) {
+  const auto [known, is_new] = argument_types_.try_emplace(probed);
+  if (!is_new) return known->second;
+  const auto id = static_cast<uint32_t>(std::ranges::find(functions_, probed) - functions_.begin());
+  if (id == protocol::kGeneratedCode || id == protocol::kTruncated) return known->second;
+  const auto [object, index] = catalog_.place_of(id);
+  symbols::ObjectFile& file = catalog_.object_to_symbolise(object);
+  const symbols::CodeFunction& code = file.table().functions[index];
+  // A clone, such as f.isra.0, does not take the arguments that its source declares.
+  if (file.debug_info() != nullptr && !contains(code.symbol, "."))
+    known->second = file.debug_info()->argument_types(code.start);
+  return known->second;
+}
+
+// The bits of a register above a narrow argument are undefined.
+void Collector::add(const Report& report, protocol::Tally tally) {
+  const profile::StackId stack = report.stack_of(tally.node);
+  for (size_t at = 0; tally.series < options_.probes.size() && at < options_.probes[tally.series].labels.size(); ++at) {
+    const ProbeLabel& label = options_.probes[tally.series].labels[at];
+    const auto& types = argument_types(builder_.peek().stacks[stack].function);
+    if (label.has_type || label.argument > types.size()) continue;
+    const auto [bits, is_signed] = types[label.argument - 1];
+    const uint64_t raised = static_cast<uint64_t>(tally.values[at]) << (64U - bits);
+    tally.values[at] =
+        is_signed ? static_cast<int64_t>(raised) >> (64U - bits) : static_cast<int64_t>(raised >> (64U - bits));
+  }
+  labelled_.add(stack, tally);
 }
 
 void Collector::add(const protocol::Misses& misses) {

@@ -9,6 +9,7 @@
 #include "measure/count/footprint_recorder.h"
 #include "measure/count/labelled_counts.h"
 #include "profile/builder.h"
+#include "symbols/debug_info.h"
 #include "symbols/symbolizer.h"
 
 namespace whyslow::measure {
@@ -31,7 +32,7 @@ class Collector {
 
   void add(Report& report, const protocol::Node& node);
   void add(const protocol::AddressCount& count);
-  void add(const Report& report, const protocol::Tally& tally) { labelled_.add(report.stack_of(tally.node), tally); }
+  void add(const Report& report, protocol::Tally tally);
   void add(const Report& report, const protocol::HeapSite& site) { labelled_.add(report.stack_of(site.node), site); }
   void add(const protocol::Summary& summary);
   void add(const protocol::Misses& misses);
@@ -49,6 +50,7 @@ class Collector {
   symbols::Symbolizer& symbolizer(uint32_t object);
   profile::FunctionId function(uint32_t id);
   profile::LocationId location(protocol::Location place);
+  const std::vector<symbols::IntegerType>& argument_types(profile::FunctionId probed);
   void add_lines();
   void add_allocations();
 
@@ -61,6 +63,7 @@ class Collector {
   std::vector<profile::FunctionId> functions_;                  // By the engine's id.
   HashMap<protocol::Location, profile::LocationId> call_sites_;
   HashMap<protocol::Location, int64_t> addresses_;
+  HashMap<profile::FunctionId, std::vector<symbols::IntegerType>> argument_types_;
   LabelledCounts labelled_;
   protocol::Summary summary_{};
   bool truncated_ = false;

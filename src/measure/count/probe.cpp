@@ -40,6 +40,7 @@ ProbeLabel parse_label(std::string_view word, std::string_view text, const Synta
         text, fmt::format("has '{}' where it needs one of arg1 to arg{}", word.substr(equals + 1), kLastArgument));
   }
   if (parts.size() == 1) return label;
+  label.has_type = true;
   label.is_signed = parts[1].starts_with('i');
   const bool integer = label.is_signed || parts[1].starts_with('u');
   label.bits = integer ? parse_number<unsigned>(parts[1].substr(1)).value_or(0) : 0;

@@ -11,6 +11,7 @@ struct ProbeLabel {
   unsigned argument = 0;  // Among the integer and pointer arguments, from 1.
   unsigned bits = 64;
   bool is_signed = true;
+  bool has_type = false;  // Otherwise the debug information may tell.
 };
 
 // Counts the calls of a function as an event of that name, grouped by some of its arguments.

@@ -11,7 +11,9 @@ namespace whyslow::report {
 namespace {
 
 Json source_of_side(const results::Source& source) {
-  return {{"label", source.label}, {"commit", or_null(source.commit)}, {"working_tree", source.working_tree}};
+  Json json{{"label", source.label}, {"commit", or_null(source.commit)}, {"working_tree", source.working_tree}};
+  if (!source.tree.empty()) json["tree"] = source.tree;
+  return json;
 }
 
 // An open end is null.

@@ -232,7 +232,7 @@ void check_judgements(const Saved& saved, const results::Results& all) {
 }
 
 results::Source saved_side(const Saved& saved) {
-  return {saved["label"].text(), saved["commit"].text(), saved["working_tree"].flag()};
+  return {saved["label"].text(), saved["commit"].text(), saved["working_tree"].flag(), saved["tree"].text()};
 }
 
 diff::Rules saved_rules(const Saved& saved) {
