@@ -104,7 +104,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         head = make_remote(folder / "remote")
-        (folder / "bot.toml").write_text(f'[[repository]]\nname = "acme/app"\nclone_url = "{folder / "remote"}"\n')
+        (folder / "bot.toml").write_text(
+            f'allow_unsandboxed = true\n[[repository]]\nname = "acme/app"\nclone_url = "{folder / "remote"}"\n'
+        )
         bodies = [event(number, head) for number in range(2, options.deliveries + 2)]
         command = [
             os.path.abspath(options.whyslow),

@@ -83,15 +83,18 @@ class Bot::Parts {
     if (sandbox_ && !sandbox_->why_unavailable().empty()) {
       warnings.add(
           WarningCode::kServerSetup,
-          fmt::format("There is no sandbox ({}). Forks are refused, and the repository's own branches can read all "
-                      "that this user can.",
-                      sandbox_->why_unavailable()));
+          fmt::format("There is no sandbox ({}). {}", sandbox_->why_unavailable(),
+                      settings_.allows_unsandboxed
+                          ? "Forks are refused, and the repository's own branches can read all that this user can."
+                          : "Every job is refused. Install bubblewrap and allow user namespaces, or set "
+                            "allow_unsandboxed in the bot's settings."));
     }
     return warnings;
   }
 
   std::vector<http::Route> pages() {
     return {
+        reading("/metrics", [this](const Queue& queue, const auto& /*request*/) { return metrics(queue); }),
         reading("/queue", [this](const Queue& queue, const auto& /*request*/) { return queue_page(queue, settings_); }),
         reading("/api/jobs", [](const Queue& queue, const auto& /*request*/) { return jobs_json(queue); }),
         reading("/jobs/{id}", [this](const Queue& queue, const http::Incoming& request) {
@@ -103,7 +106,6 @@ class Bot::Parts {
 
   std::vector<http::Route> routes() {
     std::vector routes{
-        reading("/metrics", [this](const Queue& queue, const auto& /*request*/) { return metrics(queue); }),
         reading("/healthz", [this](const Queue& queue, const auto& /*request*/) { return health(queue); })};
     if (!settings_.webhook_secret.empty())
       routes.push_back({"POST", "/webhooks/github",
@@ -115,6 +117,7 @@ class Bot::Parts {
   void start(const std::string& url) {
     settings_.public_url = github::without_final_slash(url);
     if (!worker_) return;
+    sender_->plan_catching_up();
     threads_.emplace_back([this](const std::stop_token& stop) {
       keep_at(stop, is_worker_stuck_, [this] {
         const bool ran = worker_->run_next();
@@ -153,7 +156,8 @@ class Bot::Parts {
 
   http::Reply health(const Queue& queue) const {
     queue.outbox_size();
-    if (is_worker_stuck_ || is_sender_stuck_)
+    const bool refuses_all = sandbox_ && !sandbox_->why_unavailable().empty() && !settings_.allows_unsandboxed;
+    if (is_worker_stuck_ || is_sender_stuck_ || refuses_all)
       return http::error_reply(503, "the bot cannot go on", "The server's log says why.");
     return {.body = github::json_object({{"status", "ok"}}) + "\n"};
   }

@@ -19,7 +19,7 @@ class Bot {
   ~Bot();
 
   Warnings warnings() const;
-  // The bot must outlive these. The pages show jobs and logs; the other routes are the webhook and monitoring.
+  // The bot must outlive these. The pages show jobs, logs and metrics; the webhook and the health check are for anyone.
   std::vector<http::Route> pages();
   std::vector<http::Route> routes();
   // `url` is where others reach the server.

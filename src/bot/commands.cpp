@@ -54,7 +54,7 @@ std::optional<Command> find_command(std::string_view comment) {
 }
 
 std::string_view help_reply() {
-  return "I did not understand that. These are the commands, for owners, members and collaborators:\n\n"
+  return "I did not understand that. These are the commands, for those who can write to the repository:\n\n"
          "- `@whyslow bench [FILTER]` compares this pull request with its merge base. The filter is a regular "
          "expression.\n"
          "- `@whyslow profile BENCHMARK` shows where one benchmark's cost is.\n"

@@ -15,7 +15,7 @@ class Unreachable : public Error {
 };
 
 struct Fetched {
-  sys::Path mirror;  // Only the repository's own branches. Jobs may read its objects.
+  sys::Path mirror;  // Only the repository's own branches and tags. Jobs may read its objects.
   sys::Path
       sources;  // A bare repository with the job's commit too. No job can write to it, so it is safe to run git in.
   std::string base;  // The merge base, for a pull request.
@@ -26,5 +26,8 @@ struct Fetched {
 // out. A commit that is gone is a measurement error.
 Fetched fetch_for(const Job& job, const RepositoryConfig& served, const Settings& settings, github::ForgeAuth& access,
                   const sys::Path& folder);
+
+// A benchmark that read a pointer in place of its data would give a wrong number, so that is a measurement error.
+void refuse_lfs_pointers(const Job& job, const RepositoryConfig& served, const Fetched& fetched);
 
 }  // namespace whyslow::bot

@@ -10,10 +10,12 @@
 #include "bot/commands.h"
 #include "bot/reports.h"
 #include "forge/github/credentials.h"
-#include "report/markdown/markdown.h"
 
 namespace whyslow::bot {
 namespace {
+
+constexpr std::string_view kNothingToAccept =
+    "Nothing was accepted: no regression has been reported for the latest commit, or it came after your comment.\n";
 
 // A pull request as one event or answer had it.
 struct PullState {
@@ -21,6 +23,7 @@ struct PullState {
   std::string previous_head;  // If this event moved it.
   bool is_fork = true;
   bool is_labelled = false;
+  bool is_labelled_now = false;  // By this event, so anew even if the label's removal was never heard of.
 };
 
 class Intake {
@@ -30,15 +33,32 @@ class Intake {
   std::string_view operator()(const github::Ignored& ignored) const { return ignored.why; }
 
   std::string_view operator()(const github::Pushed& push) {
-    const auto is_live = [](const Job& job) { return job.state <= JobState::kDone; };
-    if (std::ranges::any_of(queue_.jobs_of(served_.name, 0, push.commit), is_live))
-      return "this commit has a job already";
-    queue_.add({.repository = served_.name, .kind = JobKind::kTrack, .head = push.commit, .branch = push.branch});
-    return "queued";
+    return add_once({.repository = served_.name,
+                     .kind = JobKind::kTrack,
+                     .head = push.commit,
+                     .branch = push.branch,
+                     .base = push.before});
+  }
+
+  // Only someone who can write can put a pull request in the queue, so a fork's needs no more consent.
+  std::string_view operator()(const github::Enqueued& queued) {
+    return add_once({.repository = served_.name,
+                     .kind = JobKind::kMerge,
+                     .pull = queued.entry.pull,
+                     .head = queued.commit,
+                     .branch = queued.entry.target,
+                     .base = queued.entry.base});
+  }
+
+  std::string_view operator()(const github::Dequeued& gone) {
+    cancel_unfinished(gone.pull, "It left the merge queue",
+                      [&](const Job& job) { return job.kind == JobKind::kMerge && job.head == gone.commit; });
+    return "noted";
   }
 
   std::string_view operator()(const github::PullChanged& changed) {
-    const PullState state = state_of(changed.pull, changed.previous_head);
+    PullState state = state_of(changed.pull, changed.previous_head);
+    state.is_labelled_now = equal_ignoring_case(changed.added_label, served_.accept_label);
     const auto last = last_comparison(state.pull.number, state.pull.head);
     // A label or a review may overtake the push that it follows, which must still be measured.
     if (is_superseded(state) || (is_stale(state) && last)) return "a later event came first";
@@ -57,41 +77,45 @@ class Intake {
   }
 
   std::string_view operator()(const github::Approved& approved) {
-    const PullState state = state_of(approved.pull);
-    if (is_superseded(state)) return "the approval is of an earlier commit";
-    if (!is_stale(state)) note(state);
-    if (!state.pull.is_open) return "closed";
-    const auto last = last_comparison(state.pull.number, state.pull.head);
-    if (last && last->state == JobState::kDone) return "this commit has a job already";
-    start(job_for(state));
-    return "queued";
+    if (!is_new("review", approved.review)) return "this review came before";
+    queue_.add_to_outbox({.kind = OutboxItem::Kind::kApproval,
+                          .repository = served_.name,
+                          .pull = approved.pull.number,
+                          .subject = approved.review,
+                          .text = approved.pull.head,
+                          .author = approved.author});
+    return "approval taken";
   }
 
   std::string_view operator()(const github::Commented& said) {
     const auto command = find_command(said.body);
     if (!command) return "no command";
+    if (!is_new("comment", said.comment)) return "this comment came before";
     // All strangers share one reply, so that they cannot make the bot fill the page.
+    const int64_t replied_to = said.is_stranger ? 0 : said.comment;
     if (command->verb == Command::Verb::kUnknown) {
-      reply(said.pull, said.is_trusted ? said.comment : 0, help_reply());
+      reply(said.pull, replied_to, help_reply());
       return "not a known command";
     }
-    if (!said.is_trusted) {
-      reply(said.pull, 0, "Only an owner, member or collaborator of this repository can give me commands.\n");
-      return "the author is not an owner, member or collaborator";
+    // It cannot be meant for a report that is made while GitHub is being asked.
+    if (command->verb == Command::Verb::kAccept && !job_to_accept(said.pull, said.said_at, *command)) {
+      reply(said.pull, replied_to, kNothingToAccept);
+      return "there is no regression to accept";
     }
-    if (command->verb == Command::Verb::kAccept) return accept(said, *command);
-    // The event does not say which commit the pull request is at.
+    // The event says neither what its author may do, nor which commit the pull request is at.
     queue_.add_to_outbox({.kind = OutboxItem::Kind::kCommand,
                           .repository = served_.name,
                           .pull = said.pull,
                           .subject = said.comment,
                           .text = command->line,
-                          .said_at = said.said_at});
+                          .said_at = said.said_at,
+                          .author = said.author});
     return "command taken";
   }
 
   void command(const OutboxItem& item, const github::PullRequest& pull, double reading_seconds) {
     const Command command = *find_command(item.text);
+    if (command.verb == Command::Verb::kAccept) return accept(item, command);
     const PullState state = state_of(pull);
     const auto known = queue_.known_pull(served_.name, item.pull);
     const std::string& head = state.pull.head;
@@ -115,6 +139,46 @@ class Intake {
     job.filter = command.filter;
     job.comment = item.subject;
     start(job);
+  }
+
+  void approval(const OutboxItem& item, const github::PullRequest& pull) {
+    const PullState state = state_of(pull);
+    if (pull.head != item.text || is_superseded(state)) return;
+    if (!is_stale(state)) note(state);
+    const auto last = last_comparison(pull.number, pull.head);
+    if (pull.is_open && !(last && last->state == JobState::kDone)) start(job_for(state));
+  }
+
+  void refuse(const OutboxItem& item) {
+    reply(item.pull, 0, "Only someone who can write to this repository can give me commands.\n");
+  }
+
+  void label(int64_t pull) {
+    auto known = queue_.known_pull(served_.name, pull);
+    if (!known || !known->is_labelled) return;
+    known->label_counts = true;
+    queue_.save_pull(served_.name, pull, *known);
+    report_latest_again(pull, known->head);
+  }
+
+  // Unlike an event, this never tries a job again that has failed.
+  void catch_up(const github::Survey& survey, int64_t since) {
+    const auto has_job = [&](int64_t pull, const std::string& head) {
+      return !queue_.jobs_of(served_.name, pull, head).empty();
+    };
+    if (survey.tip && queue_.has_jobs(served_.name, JobKind::kTrack) && !has_job(0, survey.tip->commit))
+      (*this)(*survey.tip);
+    for (const github::PullRequest& pull : survey.pulls) {
+      const auto known = queue_.known_pull(served_.name, pull.number);
+      if (!known && pull.updated_at < since) continue;
+      const auto last = last_comparison(pull.number, pull.head);
+      (*this)(github::PullChanged{
+          .pull = pull, .wants_measuring = !known || !known->is_open || (last && last->branch != pull.base_branch)});
+    }
+    for (const github::Happening& other : survey.others) {
+      const auto* queued = std::get_if<github::Enqueued>(&other);
+      if (queued == nullptr || !has_job(queued->entry.pull, queued->commit)) std::visit(*this, other);
+    }
   }
 
  private:
@@ -146,15 +210,38 @@ class Intake {
     if (!is_same || !state.previous_head.empty()) now.head_since = pull.updated_at;
     now.head = pull.head;
     now.updated_at = pull.updated_at;
+    const bool label_changed = now.is_labelled != state.is_labelled || state.is_labelled_now;
+    if (label_changed) {
+      now.by_label = state.is_labelled ? now.latest : Reported();
+      now.label_counts = false;
+    }
     now.is_labelled = state.is_labelled;
     now.is_open = pull.is_open;
     queue_.save_pull(served_.name, pull.number, now);
-    cancel_unfinished(pull.number, pull.is_open ? "Replaced by a newer commit" : "The pull request was closed",
-                      [&](const Job& job) { return job.head != pull.head || !pull.is_open; });
-    if (known && known->is_labelled != state.is_labelled) {
-      if (const auto last = last_comparison(pull.number, pull.head)) queue_.report_again(*last);
-    }
+    cancel_unfinished(
+        pull.number, pull.is_open ? "Replaced by a newer commit" : "The pull request was closed",
+        [&](const Job& job) { return job.kind != JobKind::kMerge && (job.head != pull.head || !pull.is_open); });
+    if (label_changed && state.is_labelled)
+      queue_.add_to_outbox({.kind = OutboxItem::Kind::kLabel, .repository = served_.name, .pull = pull.number});
+    if (label_changed) report_latest_again(pull.number, pull.head);
     return known && !is_same;
+  }
+
+  void report_latest_again(int64_t pull, const std::string& head) {
+    if (const auto last = last_comparison(pull, head)) queue_.report_again(*last);
+  }
+
+  std::string_view add_once(const Job& job) {
+    const auto is_live = [&](const Job& other) { return other.kind == job.kind && other.state <= JobState::kDone; };
+    if (std::ranges::any_of(queue_.jobs_of(job.repository, job.pull, job.head), is_live))
+      return "this commit has a job already";
+    queue_.add(job);
+    return "queued";
+  }
+
+  // A comment or a review may come both by the webhook and by catching up.
+  bool is_new(std::string_view kind, int64_t id) {
+    return id == 0 || queue_.add_delivery(fmt::format("{} {}", kind, id));
   }
 
   void cancel_unfinished(int64_t pull, std::string_view why, const std::function<bool(const Job&)>& chosen) {
@@ -188,24 +275,25 @@ class Intake {
     queue_.add(job);
   }
 
-  // It holds for the commit that was reported when the maintainer wrote, and for no later one.
-  std::string_view accept(const github::Commented& said, const Command& command) {
-    auto known = queue_.known_pull(served_.name, said.pull);
-    const auto job = known ? last_comparison(said.pull, known->head) : std::nullopt;
+  // The one whose regression was reported when the maintainer wrote.
+  std::optional<Job> job_to_accept(int64_t pull, int64_t said_at, const Command& command) const {
+    const auto known = queue_.known_pull(served_.name, pull);
+    const auto job = known ? last_comparison(pull, known->head) : std::nullopt;
     const auto report = job ? queue_.report_of(job->id, results::Acceptance::kNone) : std::nullopt;
-    const bool is_meant =
-        job && (command.commit.empty() ? known->head_since <= said.said_at : command.commit == job->head);
-    if (!report || report->state != "failure" || !is_meant) {
-      reply(said.pull, said.comment,
-            "Nothing was accepted: no regression has been reported for the latest commit, or it came after your "
-            "comment.\n");
-      return "there is no regression to accept";
-    }
-    known->accepted_head = job->head;
-    known->accepted_by = said.author;
-    queue_.save_pull(served_.name, said.pull, *known);
+    if (!report || report->state != "failure") return std::nullopt;
+    const bool is_meant = command.commit.empty() ? known->head_since <= said_at : command.commit == job->head;
+    return is_meant ? job : std::nullopt;
+  }
+
+  void accept(const OutboxItem& item, const Command& command) {
+    const auto job = job_to_accept(item.pull, item.said_at, command);
+    auto known = queue_.known_pull(served_.name, item.pull);
+    const auto report = job ? queue_.report_of(job->id, results::Acceptance::kNone) : std::nullopt;
+    if (!known || !report) return reply(item.pull, item.subject, kNothingToAccept);
+    known->by_command = {job->head, report->regressions};
+    known->accepted_by = item.author;
+    queue_.save_pull(served_.name, item.pull, *known);
     queue_.report_again(*job);
-    return "accepted";
   }
 
   void reply(int64_t pull, int64_t comment, std::string_view text) {
@@ -229,15 +317,20 @@ std::string_view take_event(Queue& queue, const github::Event& event, const Sett
                            : std::visit(Intake(queue, *served), event.what);
 }
 
-void take_command(Queue& queue, const OutboxItem& item, const github::PullRequest& pull, const RepositoryConfig& served,
+void take_consent(Queue& queue, const OutboxItem& item, const github::PullRequest& pull, const RepositoryConfig& served,
                   double reading_seconds) {
-  Intake(queue, served).command(item, pull, reading_seconds);
+  Intake intake(queue, served);
+  item.kind == OutboxItem::Kind::kApproval ? intake.approval(item, pull) : intake.command(item, pull, reading_seconds);
 }
 
-std::string acceptance_of(const Queue& queue, const Job& job, const RepositoryConfig& served) {
-  const auto known = queue.known_pull(job.repository, job.pull);
-  if (known && known->accepted_head == job.head) return "Accepted by " + report::md::code(known->accepted_by) + ".";
-  return known && known->is_labelled ? "Accepted with the label " + report::md::code(served.accept_label) + "." : "";
+void refuse_command(Queue& queue, const OutboxItem& item, const RepositoryConfig& served) {
+  Intake(queue, served).refuse(item);
+}
+
+void take_label(Queue& queue, int64_t pull, const RepositoryConfig& served) { Intake(queue, served).label(pull); }
+
+void take_survey(Queue& queue, const github::Survey& survey, int64_t since, const RepositoryConfig& served) {
+  Intake(queue, served).catch_up(survey, since);
 }
 
 }  // namespace whyslow::bot

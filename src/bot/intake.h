@@ -4,18 +4,22 @@
 
 #include "bot/jobs.h"
 #include "bot/settings.h"
-#include "forge/github/events.h"
+#include "forge/github/survey.h"
 
 // Who may run what: the rules that turn events and commands into jobs. Call these within a transaction.
 namespace whyslow::bot {
 
 // Returns what became of it, for the webhook's answer.
 std::string_view take_event(Queue& queue, const github::Event& event, const Settings& settings);
-// A maintainer's `bench` or `profile`. `pull` is what GitHub says of the pull request now.
-void take_command(Queue& queue, const OutboxItem& item, const github::PullRequest& pull, const RepositoryConfig& served,
+// A command or an approval, once GitHub has said that its author can write. `pull` is what it says of the pull request
+// now.
+void take_consent(Queue& queue, const OutboxItem& item, const github::PullRequest& pull, const RepositoryConfig& served,
                   double reading_seconds);
-
-// As Markdown: how the regressions at the job's commit were accepted. Empty if they were not.
-std::string acceptance_of(const Queue& queue, const Job& job, const RepositoryConfig& served);
+// A command whose author cannot.
+void refuse_command(Queue& queue, const OutboxItem& item, const RepositoryConfig& served);
+// Whoever put the label on can write.
+void take_label(Queue& queue, int64_t pull, const RepositoryConfig& served);
+// Whatever of it is new. Pull requests that the bot does not know count only if they have changed from `since` on.
+void take_survey(Queue& queue, const github::Survey& survey, int64_t since, const RepositoryConfig& served);
 
 }  // namespace whyslow::bot

@@ -16,6 +16,7 @@ using store::KnownPull;
 using store::OutboxItem;
 using store::Outcome;
 using store::Queue;
+using store::Reported;
 using store::seconds_now;
 using store::SharedQueue;
 

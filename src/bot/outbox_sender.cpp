@@ -6,11 +6,15 @@
 #include <exception>
 
 #include "base/text.h"
+#include "bot/acceptance.h"
 #include "bot/intake.h"
 #include "bot/reports.h"
 
 namespace whyslow::bot {
 namespace {
+
+// Deliveries are also lost while the server runs but cannot be reached.
+constexpr sys::Seconds kCatchUpEvery{900};
 
 std::string reply_key(int64_t comment) { return fmt::format("reply-{}", comment); }
 
@@ -24,10 +28,10 @@ struct News {
 std::optional<News> news_of(const Queue& queue, int64_t id, const RepositoryConfig& served) {
   const auto job = queue.find(id);
   if (!job) return std::nullopt;
-  const std::string acceptance = acceptance_of(queue, *job, served);
-  News news{*job, queue.report_of(id, acceptance.empty() ? results::Acceptance::kNone : results::Acceptance::kAccepted)
-                      .value_or(pending_report(*job))};
-  news.report.comment = replace_all(news.report.comment, kAcceptanceLine, "\n" + acceptance + "\n");
+  const Standing standing = standing_of(queue, *job, served);
+  News news{*job, queue.report_of(id, standing.acceptance).value_or(pending_report(*job))};
+  news.report.comment =
+      replace_all(news.report.comment, kAcceptanceLine, standing.why.empty() ? "" : "\n" + standing.why + "\n");
   if (job->kind == JobKind::kCompare && queue.is_overtaken(*job)) news.report.comment.clear();
   const std::vector<Job> of_commit = queue.jobs_of(job->repository, job->pull, job->head);
   news.sets_status = std::ranges::find(of_commit, job->kind, &Job::kind)->id == id;
@@ -39,10 +43,24 @@ std::optional<News> news_of(const Queue& queue, int64_t id, const RepositoryConf
 
 }  // namespace
 
+void OutboxSender::plan_catching_up() {
+  queue_.write([&](Queue& queue) {
+    for (const RepositoryConfig& served : settings_.repositories) {
+      const bool is_known = queue.heard_until(served.name).has_value();
+      if (!is_known) queue.set_heard_until(served.name, seconds_now());
+      // An older version left only jobs.
+      if (is_known || queue.has_jobs(served.name, JobKind::kTrack) || queue.has_jobs(served.name, JobKind::kCompare))
+        queue.add_to_outbox({.kind = OutboxItem::Kind::kCatchUp, .repository = served.name});
+    }
+  });
+  next_catch_up_ = sys::Deadline(kCatchUpEvery);
+}
+
 bool OutboxSender::run_next() {
   constexpr int64_t kMostRefusals = 300;  // About a day, in which to mend a permission.
   constexpr double kLongestPause = 60;
   if (quiet_.left()->count() > 0) return false;
+  if (next_catch_up_.left()->count() <= 0) plan_catching_up();
   const auto item = queue_.read([](const Queue& queue) { return queue.next_in_outbox(); });
   if (!item) return false;
   const auto postpone = [&](const Error& error) {
@@ -78,10 +96,40 @@ void OutboxSender::perform(const OutboxItem& item, const RepositoryConfig& serve
     repository.keep_comment(item.pull, {reply_key(item.subject), "", item.text});
     return;
   }
+  if (item.kind == OutboxItem::Kind::kCatchUp) return catch_up(repository, served);
+  if (item.kind == OutboxItem::Kind::kLabel) {
+    if (!repository.labelling(item.pull, served.accept_label).is_by_writer) return;
+    // If the label was put on anew meanwhile, another item has taken this one's place.
+    return queue_.write([&](Queue& queue) {
+      if (queue.remove(item)) take_label(queue, item.pull, served);
+    });
+  }
+  if (!item.author.empty() && !repository.can_write(item.author)) {
+    if (item.kind == OutboxItem::Kind::kCommand)
+      queue_.write([&](Queue& queue) { refuse_command(queue, item, served); });
+    return;
+  }
   const github::PullRequest pull = repository.require_pull_request(item.pull);
   queue_.write([&](Queue& queue) {
-    take_command(queue, item, pull, served, settings_.reading_seconds);
+    take_consent(queue, item, pull, served, settings_.reading_seconds);
     queue.remove(item);
+  });
+}
+
+void OutboxSender::catch_up(const github::Repository& repository, const RepositoryConfig& served) {
+  constexpr int64_t kClocksDiffer = 600;
+  const int64_t began = seconds_now();
+  std::set<int64_t> watched;
+  const int64_t since = queue_.read([&](const Queue& queue) {
+    for (const Job& job : queue.unfinished(INT64_MAX)) {
+      if (job.repository == served.name && job.pull != 0) watched.insert(job.pull);
+    }
+    return queue.heard_until(served.name).value_or(began);
+  });
+  const github::Survey found = github::survey(repository, since, std::move(watched));
+  queue_.write([&](Queue& queue) {
+    take_survey(queue, found, since, served);
+    queue.set_heard_until(served.name, std::max(since, began - kClocksDiffer));
   });
 }
 

@@ -12,6 +12,7 @@
 #include "formats/read.h"
 #include "report/results_report.h"
 #include "report/table_report.h"
+#include "verdict/acceptance.h"
 
 namespace whyslow::bot {
 namespace {
@@ -21,6 +22,10 @@ namespace md = report::md;
 constexpr size_t kRoomForAcceptance = 1000;
 constexpr size_t kMostProfiles = 2;  // A client's and a server's.
 constexpr size_t kProfileSize = 12'000;
+
+bool decides_merging(JobKind kind) { return kind == JobKind::kCompare || kind == JobKind::kMerge; }
+
+bool has_comment(const Job& job) { return job.kind != JobKind::kTrack && job.kind != JobKind::kMerge; }
 
 std::string hot_functions(const results::Results& results, const sys::Path& folder) {
   std::set<std::string> seen;
@@ -45,7 +50,7 @@ std::string hot_functions(const results::Results& results, const sys::Path& fold
 std::string job_page(int64_t id) { return fmt::format("/jobs/{}", id); }
 
 std::string status_context(JobKind kind) {
-  return kind == JobKind::kCompare ? "whyslow" : fmt::format("whyslow/{}", name_of(kind));
+  return decides_merging(kind) ? "whyslow" : fmt::format("whyslow/{}", name_of(kind));
 }
 
 JobReport pending_report(const Job& job) {
@@ -68,7 +73,7 @@ Outcome failed_outcome(const Job& job, const Error& error, const Settings& setti
                          md::link("Log", settings.public_url + job_page(job.id)));
   return {JobState::kFailed,
           {"error", fmt::format("Failed: {}", std::string_view(error.what()).substr(0, 500)),
-           job.pull == 0 ? "" : comment}};
+           has_comment(job) ? comment : ""}};
 }
 
 Outcome measured_outcome(const Job& job, const results::Results& results, const sys::Path& folder,
@@ -91,13 +96,20 @@ Outcome measured_outcome(const Job& job, const results::Results& results, const 
   }
   const auto report = [&](results::Acceptance acceptance) {
     const github::Status status = commands::status_of(results, acceptance, "", "");
-    if (acceptance == results::Acceptance::kAccepted)
-      options.accepted = kAcceptanceLine.substr(1, kAcceptanceLine.size() - 2);
-    return JobReport{status.state, status.description, job.pull == 0 ? "" : report::render_markdown(results, options)};
+    const std::string line(kAcceptanceLine.substr(1, kAcceptanceLine.size() - 2));
+    report::MarkdownOptions own = options;
+    if (acceptance == results::Acceptance::kAccepted) {
+      own.accepted = line;
+    } else if (job.kind == JobKind::kCompare && status.state == "failure") {
+      own.notice = line;
+    }
+    return JobReport{status.state, status.description, has_comment(job) ? report::render_markdown(results, own) : ""};
   };
   Outcome outcome{.report = report(results::Acceptance::kNone), .page = page};
-  if (job.kind == JobKind::kCompare && outcome.report.state == "failure")
+  if (decides_merging(job.kind) && outcome.report.state == "failure") {
+    outcome.report.regressions = verdict::Regressions(results).text();
     outcome.if_accepted = report(results::Acceptance::kAccepted);
+  }
   if (results.verdict() == results::Verdict::kFailed) outcome.state = JobState::kFailed;
   return outcome;
 }

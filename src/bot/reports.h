@@ -10,7 +10,7 @@
 // What the bot says of a job.
 namespace whyslow::bot {
 
-// The line of an accepted report that stands for who accepted it, which is not known when the report is made.
+// The line of a report that stands for who accepted it, or why nobody has, which is not known when the report is made.
 inline constexpr std::string_view kAcceptanceLine = "\n<!-- acceptance -->\n";
 
 std::string job_page(int64_t id);

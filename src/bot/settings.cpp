@@ -59,6 +59,7 @@ RepositoryConfig read_served(config::Section& section, const Settings& settings)
   served.folder = section.text("folder").value_or(served.folder);
   served.setup = section.text("setup").value_or("");
   served.args = section.texts("args").value_or(served.args);
+  served.unused_lfs = section.texts("unused_lfs").value_or(served.unused_lfs);
   served.profile_measures =
       join(section.texts("profile_measure", check_measures).value_or(std::vector{served.profile_measures}), ",");
   served.accept_label = section.text("accept_label").value_or(served.accept_label);
@@ -92,6 +93,7 @@ void read_settings_file(Settings& settings) {
   if (settings.account.app_id.empty() != settings.account.app_key.empty())
     throw top.error(top.has("app_id") ? "app_id" : "app_key", "an App needs both app_id and app_key", "Add the other.");
   settings.reading_seconds = config::read_seconds(top, "reading_time").value_or(settings.reading_seconds);
+  settings.allows_unsandboxed = top.flag("allow_unsandboxed").value_or(false);
   if (auto jobs = top.table("jobs")) {
     settings.limits.seconds = config::read_seconds(*jobs, "timeout").value_or(settings.limits.seconds);
     read_size(*jobs, "memory", settings.limits.memory);

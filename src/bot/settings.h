@@ -31,6 +31,7 @@ struct RepositoryConfig {
   Network network = Network::kNone;
   std::vector<sys::Path> read_only;
   sys::Environment env;
+  std::vector<std::string> unused_lfs;  // Patterns of the files in Git LFS that no build or benchmark reads.
 };
 
 struct Settings {
@@ -42,6 +43,7 @@ struct Settings {
   std::string server_url;
   std::string webhook_secret;
 
+  bool allows_unsandboxed = false;  // For the repository's own branches, where the sandbox does not work.
   Limits limits;
   uint64_t kept_jobs = 1000;
   // A fork's commit that is younger than this when a command is given may not be what the maintainer saw.

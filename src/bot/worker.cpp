@@ -8,6 +8,7 @@
 #include "archive/saved_results.h"
 #include "base/commit_id.h"
 #include "base/text.h"
+#include "bot/acceptance.h"
 #include "bot/reports.h"
 #include "bot/resource_usage.h"
 #include "commands/history/ingest.h"
@@ -53,7 +54,7 @@ results::Results read_left_results(const Job& job, const Fetched& fetched, const
       std::ranges::any_of(std::filesystem::recursive_directory_iterator(out), too_large))
     throw measurement_error("the results are too large", "Measure fewer benchmarks, or smaller ones.");
   results::Results results = archive::merge_folders({out}).results;
-  const bool compares = job.kind == JobKind::kCompare || job.kind == JobKind::kFiltered;
+  const bool compares = job.kind != JobKind::kTrack && job.kind != JobKind::kProfile;
   if (results.candidate.commit != job.head ||
       (results.base ? results.base->commit : "") != (compares ? fetched.base : ""))
     throw measurement_error("the results are not of the commits that were to be measured",
@@ -129,7 +130,11 @@ void Worker::try_again(const Job& job, const Error& error) {
 }
 
 void Worker::end(const Job& job, const Outcome& outcome) {
-  queue_.write([&](Queue& queue) { queue.end(job, outcome); });
+  queue_.write([&](Queue& queue) {
+    const auto now = queue.find(job.id);
+    if (now && !now->has_ended() && !outcome.page.empty()) note_report(queue, job, outcome.report);
+    queue.end(job, outcome);
+  });
   log_(fmt::format("Job {}: {}", job.id, outcome.report.description));
 }
 
@@ -164,6 +169,33 @@ SandboxSpec Worker::confine(const Job& job, const RepositoryConfig& served, cons
   return confined;
 }
 
+// An event names only the last commit of a push, and events get lost. So git says what lies between this commit and the
+// last one that the bot knows, or, for its very first push, where that began.
+void Worker::queue_earlier_commits(const Job& job, const Fetched& fetched) {
+  std::vector<std::string> line = git::first_parents(git::Git(fetched.mirror), job.head);
+  line.pop_back();
+  store::Store store(history_, job.repository);
+  // A job that failed may have done so before it looked at the commits behind it.
+  const auto is_seen_to = [](const Job& other) { return other.state <= JobState::kDone; };
+  auto stop = std::find_if(line.rbegin(), line.rend(), [&](const std::string& commit) {
+    return store.find_commit(commit) != nullptr || queue_.read([&](const Queue& queue) {
+      return std::ranges::any_of(queue.jobs_of(job.repository, 0, commit), is_seen_to);
+    });
+  });
+  if (stop == line.rend()) stop = std::find(line.rbegin(), line.rend(), job.base);
+  if (stop == line.rend()) return;
+  queue_.write([&](Queue& queue) {
+    for (const std::string& commit : std::span(stop.base(), line.end())) {
+      if (!queue.jobs_of(job.repository, 0, commit).empty()) continue;
+      queue.add({.repository = job.repository,
+                 .kind = JobKind::kTrack,
+                 .head = commit,
+                 .branch = job.branch,
+                 .is_backlog = true});
+    }
+  });
+}
+
 void Worker::attempt(const Job& job, JobLog& log) {
   const RepositoryConfig* served = settings_.find(job.repository);
   if (served == nullptr) return end(job, cancelled_outcome(job, "The repository is no longer served"));
@@ -171,9 +203,16 @@ void Worker::attempt(const Job& job, JobLog& log) {
     throw measurement_error("a fork's code runs only in the sandbox, which does not work on this machine",
                             "Its operator can install bubblewrap and allow user namespaces.");
   }
+  if (!sandbox_.why_unavailable().empty() && !settings_.allows_unsandboxed) {
+    throw measurement_error(
+        "nothing runs without the sandbox, which does not work on this machine",
+        "Its operator can install bubblewrap and allow user namespaces, or set `allow_unsandboxed`.");
+  }
   remove_job_folder(folder_);
   Sandbox::make_job_folder(folder_);
   const Fetched fetched = fetch_for(job, *served, settings_, access_, folder_);
+  if (job.kind == JobKind::kTrack && !job.is_backlog) queue_earlier_commits(job, fetched);
+  refuse_lfs_pointers(job, *served, fetched);
 
   std::string saved;
   const auto save_log = [&] {
@@ -217,7 +256,8 @@ void Worker::keep_results(const Job& job, const Fetched& fetched) {
     store.set_mainline({line.begin(), line.end()});
   } else {
     const store::ComparisonLabel label{fmt::format("job-{}", job.id),
-                                       fmt::format("Pull request {} at {}", job.pull, short_id(job.head)),
+                                       fmt::format("Pull request {} at {}{}", job.pull, short_id(job.head),
+                                                   job.kind == JobKind::kMerge ? ", in the merge queue" : ""),
                                        settings_.links(job.repository).pull_request(job.pull)};
     page = server::comparison_page(commands::store_comparison_folder(store, label, fetched.sources, out));
   }

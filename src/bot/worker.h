@@ -21,6 +21,7 @@ class Worker {
  private:
   void recover();
   void attempt(const Job& job, JobLog& log);
+  void queue_earlier_commits(const Job& job, const Fetched& fetched);
   void try_again(const Job& job, const Error& error);
   SandboxSpec confine(const Job& job, const RepositoryConfig& served, const Fetched& fetched);
   void keep_results(const Job& job, const Fetched& fetched);

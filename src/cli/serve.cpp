@@ -26,6 +26,8 @@ class Serve : public Command {
         "--listen", "HOST:PORT", [this](const std::string& text) { address_ = http::Address::parse(text); },
         "Where to listen (default 127.0.0.1:8080); port 0 takes a free one");
     flags.text("--url", "URL", url_, "Where others reach it, if that is through a proxy");
+    flags.toggle("--public", is_public_,
+                 "Let anyone who can reach it read the results, source and logs, with no token");
     flags.text("--bot", "FILE", bot_file_, "The bot's settings: its repositories, its App and the limits of jobs");
     flags.list("--repository", "OWNER/NAME", repositories_, "Be the bot of this repository, with the default settings");
     declare_location(flags, location_);
@@ -34,6 +36,7 @@ class Serve : public Command {
   Status run() override {
     if (!url_.empty() && !url_.starts_with("https://") && !url_.starts_with("http://"))
       throw input_error("--url must be a web address", "Write it as https://bench.example.org.");
+    const server::Access access = chosen_access();
     sys::catch_interrupts();
     const commands::HistoryLocation location = commands::locate_history(location_);
     // It is checked, and brought up to date, before anyone can ask.
@@ -47,8 +50,7 @@ class Serve : public Command {
         .database = database.file(),
         .project = has_bot && location_.project.empty() ? settings.repositories[0].name : store.project(),
         .config = location.config,
-        .only_known_hosts = address_.is_loopback(),
-        .url = url_,
+        .access = access,
         .has_queue = has_bot};
     bot::Bot bot(std::move(settings), print_note);
     print_warnings(bot.warnings());
@@ -57,21 +59,33 @@ class Serve : public Command {
           {WarningCode::kServerSetup, "Without --url, the links on GitHub lead to the address that it listens on."});
 
     std::vector<http::Route> routes = server::dashboard_routes(options);
-    for (http::Route& page : bot.pages()) routes.push_back(server::for_known_hosts(std::move(page), options));
+    for (http::Route& page : bot.pages()) routes.push_back(server::guarded(std::move(page), access));
     for (http::Route& route : bot.routes()) routes.push_back(std::move(route));
     const http::Server listening(address_, std::move(routes), print_note);
     bot.start(url_.empty() ? listening.address().url() : url_);
+    if (access.readers == server::Access::Readers::kNobody)
+      print_warnings(
+          {WarningCode::kServerSetup, std::string("Others can reach this server, so its pages and API are closed. ") +
+                                          server::kHowToAllowReading});
     print_note("Listening on " + listening.address().url() + "/");
-    if (!address_.is_loopback())
-      print_warnings({WarningCode::kServerSetup,
-                      "Whoever can reach that address can read all results, profiles and stored source."});
     wait_until_stopped();
     return Status::kStopped;
   }
 
  private:
+  server::Access chosen_access() const {
+    server::Access access = server::Access::for_server_at(address_, url_);
+    if (!is_public_) return access;
+    if (!access.token.empty())
+      throw input_error("--public and WHYSLOW_READ_TOKEN exclude each other",
+                        "Leave out the one that you do not mean.");
+    access.readers = server::Access::Readers::kAnyone;
+    return access;
+  }
+
   http::Address address_;
   std::string url_;
+  bool is_public_ = false;
   std::string bot_file_;
   std::vector<std::string> repositories_;
   commands::LocationOptions location_;

@@ -1,7 +1,6 @@
 #include "server/dashboard.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <semaphore>
@@ -14,14 +13,6 @@ namespace whyslow::server {
 namespace {
 
 using Handler = http::Reply (*)(Call&);
-
-// "example.org" of "https://example.org:8443/bench", or of a Host header.
-std::string host_in(const std::string& text) {
-  static const RE2 kHost(R"(^(?:https?://)?(\[[^\]]*\]|[^:/]*))");
-  std::string host;
-  RE2::PartialMatch(text, kHost, &host);
-  return in_lower_case(host);
-}
 
 // So many requests of one kind are worked on at once. The others wait a while, and are then turned away.
 class Turns {
@@ -98,17 +89,6 @@ constexpr std::array kEntries{
 
 }  // namespace
 
-http::Route for_known_hosts(http::Route route, const DashboardOptions& options) {
-  if (!options.only_known_hosts) return route;
-  route.handle = [handle = std::move(route.handle), own = host_in(options.url)](const http::Incoming& request) {
-    static const RE2 kLocal(R"([\d.]*|\[.*\]|(.*\.)?localhost)");
-    if (const std::string host = host_in(request.header("host")); RE2::FullMatch(host, kLocal) || host == own)
-      return handle(request);
-    return http::error_reply(403, "this server does not go by that name", "Behind a proxy, start it with --url URL.");
-  };
-  return route;
-}
-
 std::vector<http::Route> dashboard_routes(const DashboardOptions& options) {
   const auto dashboard = std::make_shared<Dashboard>(options);
   std::vector<http::Route> routes;
@@ -118,7 +98,7 @@ std::vector<http::Route> dashboard_routes(const DashboardOptions& options) {
                         return dashboard->answer(request, entry.handler, entry.reads_profiles);
                       }});
   }
-  for (http::Route& route : routes) route = for_known_hosts(std::move(route), options);
+  for (http::Route& route : routes) route = guarded(std::move(route), options.access);
   return routes;
 }
 

@@ -8,8 +8,9 @@
 
 namespace whyslow::store {
 
-// Only a comparison of the whole suite decides the pull request's status and has its one comment.
-BOOST_DEFINE_ENUM_CLASS(JobKind, kTrack, kCompare, kFiltered, kProfile)
+// Only a comparison of the whole suite decides the pull request's status and has its one comment. kMerge is
+// the same for its commit in a merge queue, which has no comment.
+BOOST_DEFINE_ENUM_CLASS(JobKind, kTrack, kCompare, kFiltered, kProfile, kMerge)
 // A job goes through these in order, but for a new attempt. The last three are ends.
 BOOST_DEFINE_ENUM_CLASS(JobState, kWaiting, kQueued, kRunning, kDone, kFailed, kCancelled)
 
@@ -33,9 +34,17 @@ struct Job {
   int64_t started_at = 0;
   int64_t ended_at = 0;
   std::string detail;
-  std::string page;  // The path of its results on the dashboard.
+  std::string page;         // The path of its results on the dashboard.
+  std::string base;         // What a merge queue's commit was put on, or where the branch was before a push.
+  bool is_backlog = false;  // Nobody waits for it, so it runs when nothing else does.
 
   bool has_ended() const { return state >= JobState::kDone; }
+};
+
+// The regressions that were reported for one commit.
+struct Reported {
+  std::string head;         // Empty if there is no such report.
+  std::string regressions;  // As verdict::Regressions writes them.
 };
 
 // What the bot last heard of a pull request.
@@ -45,16 +54,20 @@ struct KnownPull {
   int64_t head_since = 0;
   int64_t updated_at = 0;
   bool is_labelled = false;
-  std::string accepted_head;
-  std::string accepted_by;
   bool is_open = true;
+  Reported latest;
+  Reported by_command;
+  std::string accepted_by;
+  Reported by_label;
+  bool label_counts = false;  // Whoever put it on is known to have write access.
 };
 
 // What the forge is told.
 struct JobReport {
   std::string state;
   std::string description;
-  std::string comment;  // Empty for none.
+  std::string comment;      // Empty for none.
+  std::string regressions;  // As verdict::Regressions writes them.
 };
 
 struct Outcome {

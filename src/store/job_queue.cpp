@@ -33,7 +33,9 @@ std::vector<Job> jobs_in(Statement rows) {
                     .started_at = rows.integer(rows.column("started_at")),
                     .ended_at = rows.integer(rows.column("ended_at")),
                     .detail = rows.text(rows.column("detail")),
-                    .page = rows.text(rows.column("page"))});
+                    .page = rows.text(rows.column("page")),
+                    .base = rows.text(rows.column("base")),
+                    .is_backlog = rows.integer(rows.column("is_backlog")) != 0});
   }
   return jobs;
 }
@@ -44,10 +46,10 @@ int64_t seconds_now() { return std::time(nullptr); }
 
 void Queue::add(const Job& job) {
   database_.execute(
-      "INSERT INTO bot_jobs (repository, kind, pull, head, branch, is_fork, filter, comment, state, created_at) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO bot_jobs (repository, kind, pull, head, branch, is_fork, filter, comment, state, created_at, "
+      "base, is_backlog) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       job.repository, name_of(job.kind), job.pull, job.head, job.branch, job.is_fork, job.filter, job.comment,
-      name_of(job.state), seconds_now());
+      name_of(job.state), seconds_now(), job.base, job.is_backlog);
   Job added = job;
   added.id = database_.last_id();
   report_again(added);
@@ -70,10 +72,10 @@ std::vector<Job> Queue::unfinished_of(const std::string& repository, int64_t pul
 }
 
 std::vector<Job> Queue::unfinished(int64_t most) const {
-  return jobs_in(
-      database_.query("SELECT * FROM bot_jobs WHERE state IN ('running', 'queued', 'waiting') "
-                      "ORDER BY state != 'running', state = 'waiting', attempts, id LIMIT ?",
-                      most));
+  return jobs_in(database_.query(
+      "SELECT * FROM bot_jobs WHERE state IN ('running', 'queued', 'waiting') "
+      "ORDER BY state != 'running', state = 'waiting', is_backlog, attempts, kind != 'merge', id LIMIT ?",
+      most));
 }
 
 std::vector<Job> Queue::finished(int64_t most) const {
@@ -101,16 +103,17 @@ bool Queue::is_overtaken(const Job& job) const {
 bool Queue::is_measured_elsewhere(const Job& job) const {
   return database_
       .integer(
-          "SELECT 1 FROM bot_jobs WHERE state IN ('done', 'failed') AND repository = ? AND head = ? AND kind = ? AND "
-          "pull != ?",
-          job.repository, job.head, name_of(job.kind), job.pull)
+          "SELECT 1 FROM bot_jobs WHERE state IN ('done', 'failed') AND repository = ? AND head = ? AND "
+          "((kind = ? AND pull != ?) OR (kind = 'merge' AND ?))",
+          job.repository, job.head, name_of(job.kind), job.pull, job.kind == JobKind::kCompare)
       .has_value();
 }
 
-// One that has crashed goes behind the others.
+// One that has crashed goes behind the others. A merge queue goes first, since it gives up after a while.
 std::optional<Job> Queue::claim() {
   const auto id = database_.integer(
-      "SELECT id FROM bot_jobs WHERE state = 'queued' AND not_before <= ? ORDER BY attempts, id LIMIT 1",
+      "SELECT id FROM bot_jobs WHERE state = 'queued' AND not_before <= ? ORDER BY is_backlog, attempts, kind != "
+      "'merge', id LIMIT 1",
       seconds_now());
   if (!id) return std::nullopt;
   database_.execute(
@@ -133,8 +136,8 @@ void Queue::end(const Job& job, const Outcome& outcome) {
           name_of(outcome.state), outcome.report.description, outcome.page, seconds_now(), job.id) == 0)
     return;
   const auto save = [&](const JobReport& report, bool accepted) {
-    database_.execute("INSERT INTO bot_reports VALUES (?, ?, ?, ?, ?)", job.id, accepted, report.state,
-                      report.description, report.comment);
+    database_.execute("INSERT INTO bot_reports VALUES (?, ?, ?, ?, ?, ?)", job.id, accepted, report.state,
+                      report.description, report.comment, report.regressions);
   };
   save(outcome.report, false);
   if (outcome.if_accepted) save(*outcome.if_accepted, true);
@@ -147,9 +150,10 @@ void Queue::report_again(const Job& job) {
 
 std::optional<JobReport> Queue::report_of(int64_t job, results::Acceptance acceptance) const {
   auto row = database_.query(
-      "SELECT state, description, comment FROM bot_reports WHERE job = ? AND accepted <= ? ORDER BY accepted DESC", job,
-      acceptance == results::Acceptance::kAccepted);
-  return row.next() ? std::optional(JobReport{row.text(0), row.text(1), row.text(2)}) : std::nullopt;
+      "SELECT state, description, comment, regressions FROM bot_reports WHERE job = ? AND accepted <= ? ORDER BY "
+      "accepted DESC",
+      job, acceptance == results::Acceptance::kAccepted);
+  return row.next() ? std::optional(JobReport{row.text(0), row.text(1), row.text(2), row.text(3)}) : std::nullopt;
 }
 
 void Queue::save_log(int64_t job, std::string_view log) {
@@ -164,17 +168,18 @@ std::string Queue::log_of(int64_t job) const {
 // It takes the place of an earlier one on the same subject. If that is under way, its removal misses the new id.
 void Queue::add_to_outbox(const OutboxItem& item) {
   const std::string_view kind = enum_name(item.kind);
-  database_.execute("DELETE FROM bot_errands WHERE subject = ? AND kind = ? AND repository = ? AND pull = ?",
-                    item.subject, kind, item.repository, item.pull);
   database_.execute(
-      "INSERT INTO bot_errands (kind, repository, pull, subject, text, said_at) VALUES (?, ?, ?, ?, ?, ?)", kind,
-      item.repository, item.pull, item.subject, item.text, item.said_at);
+      "DELETE FROM bot_errands WHERE subject = ? AND kind = ? AND repository = ? AND pull = ? AND author = ?",
+      item.subject, kind, item.repository, item.pull, item.author);
+  database_.execute(
+      "INSERT INTO bot_errands (kind, repository, pull, subject, text, said_at, author) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      kind, item.repository, item.pull, item.subject, item.text, item.said_at, item.author);
 }
 
 // Results and commands go before a backlog of pending statuses.
 std::optional<OutboxItem> Queue::next_in_outbox() const {
   auto row = database_.query(
-      "SELECT e.id, e.kind, e.repository, e.pull, subject, text, said_at, failures FROM bot_errands e "
+      "SELECT e.id, e.kind, e.repository, e.pull, subject, text, said_at, failures, author FROM bot_errands e "
       "LEFT JOIN bot_jobs j ON e.kind = 'report' AND j.id = subject WHERE e.not_before <= ? "
       "ORDER BY coalesce(j.state, '') IN ('waiting', 'queued', 'cancelled'), e.id LIMIT 1",
       seconds_now());
@@ -182,7 +187,8 @@ std::optional<OutboxItem> Queue::next_in_outbox() const {
   return OutboxItem{row.integer(0), enumerator_in<OutboxItem::Kind>(row, "kind"),
                     row.text(2),    row.integer(3),
                     row.integer(4), row.text(5),
-                    row.integer(6), row.integer(7)};
+                    row.integer(6), row.integer(7),
+                    row.text(8)};
 }
 
 void Queue::postpone(const OutboxItem& item, int64_t delay) {
@@ -190,26 +196,51 @@ void Queue::postpone(const OutboxItem& item, int64_t delay) {
                     seconds_now() + delay, item.id);
 }
 
-void Queue::remove(const OutboxItem& item) { database_.execute("DELETE FROM bot_errands WHERE id = ?", item.id); }
+bool Queue::remove(const OutboxItem& item) {
+  return database_.execute("DELETE FROM bot_errands WHERE id = ?", item.id) != 0;
+}
 
 int64_t Queue::outbox_size() const { return *database_.integer("SELECT count(*) FROM bot_errands"); }
 
 std::optional<KnownPull> Queue::known_pull(const std::string& repository, int64_t number) const {
-  auto row = database_.query(
-      "SELECT head, previous_head, head_since, updated_at, labelled, accepted_head, accepted_by, is_open "
-      "FROM bot_pulls WHERE repository = ? AND number = ?",
-      repository, number);
+  auto row = database_.query("SELECT * FROM bot_pulls WHERE repository = ? AND number = ?", repository, number);
   if (!row.next()) return std::nullopt;
-  return KnownPull{row.text(0),         row.text(1), row.integer(2), row.integer(3),
-                   row.integer(4) != 0, row.text(5), row.text(6),    row.integer(7) != 0};
+  const auto text = [&](const char* name) { return row.text(row.column(name)); };
+  const auto integer = [&](const char* name) { return row.integer(row.column(name)); };
+  return KnownPull{.head = text("head"),
+                   .previous_head = text("previous_head"),
+                   .head_since = integer("head_since"),
+                   .updated_at = integer("updated_at"),
+                   .is_labelled = integer("labelled") != 0,
+                   .is_open = integer("is_open") != 0,
+                   .latest = {text("reported_head"), text("reported_regressions")},
+                   .by_command = {text("accepted_head"), text("accepted_regressions")},
+                   .accepted_by = text("accepted_by"),
+                   .by_label = {text("label_head"), text("label_regressions")},
+                   .label_counts = integer("label_counts") != 0};
 }
 
 void Queue::save_pull(const std::string& repository, int64_t number, const KnownPull& pull) {
   database_.execute(
       "INSERT OR REPLACE INTO bot_pulls (repository, number, head, previous_head, head_since, updated_at, labelled, "
-      "accepted_head, accepted_by, is_open) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "is_open, reported_head, reported_regressions, accepted_head, accepted_regressions, accepted_by, label_head, "
+      "label_regressions, label_counts) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       repository, number, pull.head, pull.previous_head, pull.head_since, pull.updated_at, pull.is_labelled,
-      pull.accepted_head, pull.accepted_by, pull.is_open);
+      pull.is_open, pull.latest.head, pull.latest.regressions, pull.by_command.head, pull.by_command.regressions,
+      pull.accepted_by, pull.by_label.head, pull.by_label.regressions, pull.label_counts);
+}
+
+bool Queue::has_jobs(const std::string& repository, JobKind kind) const {
+  return database_.integer("SELECT 1 FROM bot_jobs WHERE repository = ? AND kind = ?", repository, name_of(kind))
+      .has_value();
+}
+
+std::optional<int64_t> Queue::heard_until(const std::string& repository) const {
+  return database_.integer("SELECT heard_until FROM bot_repositories WHERE name = ?", repository);
+}
+
+void Queue::set_heard_until(const std::string& repository, int64_t time) {
+  database_.execute("INSERT OR REPLACE INTO bot_repositories VALUES (?, ?)", repository, time);
 }
 
 bool Queue::add_delivery(const std::string& id) {
@@ -226,13 +257,15 @@ void Queue::prune(uint64_t kept_jobs) {
   database_.execute(
       "DELETE FROM bot_jobs WHERE id IN (SELECT id FROM bot_jobs WHERE ended_at != 0 ORDER BY ended_at DESC, id DESC "
       "LIMIT -1 OFFSET ?) "
-      "AND id NOT IN (SELECT subject FROM bot_errands WHERE kind = 'report')",
+      "AND id NOT IN (SELECT subject FROM bot_errands WHERE kind = 'report') "
+      // Catching up starts from the last push that was tracked.
+      "AND id NOT IN (SELECT max(id) FROM bot_jobs WHERE kind = 'track' AND NOT is_backlog GROUP BY repository)",
       kept_jobs);
   database_.execute("DELETE FROM bot_jobs WHERE state = 'waiting' AND created_at < ?", seconds_now() - 90 * kDay);
   database_.execute("DELETE FROM bot_deliveries WHERE rowid <= (SELECT max(rowid) FROM bot_deliveries) - ?",
                     kKeptDeliveries);
   database_.execute(
-      "DELETE FROM bot_pulls WHERE updated_at < ? AND NOT EXISTS "
+      "DELETE FROM bot_pulls WHERE updated_at < ? AND NOT labelled AND NOT EXISTS "
       "(SELECT 1 FROM bot_jobs j WHERE j.repository = bot_pulls.repository AND j.pull = number)",
       seconds_now() - 90 * kDay);
 }

@@ -15,9 +15,11 @@ int64_t seconds_now();
 
 // Something to do at the forge.
 struct OutboxItem {
-  enum class Kind { kReport, kReply, kCommand };  // Of a job; to a comment; from a comment.
+  // To report a job; to reply to a comment; to ask who gave a command, an approval or the label; to look for what was
+  // missed.
+  enum class Kind { kReport, kReply, kCommand, kApproval, kLabel, kCatchUp };
 
-  BOOST_DESCRIBE_NESTED_ENUM(Kind, kReport, kReply, kCommand)
+  BOOST_DESCRIBE_NESTED_ENUM(Kind, kReport, kReply, kCommand, kApproval, kLabel, kCatchUp)
 
   int64_t id = 0;
   Kind kind = Kind::kReport;
@@ -27,6 +29,7 @@ struct OutboxItem {
   std::string text;
   int64_t said_at = 0;
   int64_t failures = 0;
+  std::string author;  // Of a command or an approval. Empty for a command that an older version has checked.
 };
 
 // Whether one that could not go on counts towards giving the job up.
@@ -49,7 +52,7 @@ class Queue {
   std::map<std::string, int64_t> count_by_state() const;
   // Whether a later job of that kind and pull request has a result.
   bool is_overtaken(const Job& job) const;
-  // Whether a job of another pull request with the same head has a result.
+  // Whether a job of another pull request, or of a merge queue, with the same head has a result.
   bool is_measured_elsewhere(const Job& job) const;
 
   // The next one that is due, now running.
@@ -66,11 +69,16 @@ class Queue {
   void add_to_outbox(const OutboxItem& item);
   std::optional<OutboxItem> next_in_outbox() const;
   void postpone(const OutboxItem& item, int64_t delay);
-  void remove(const OutboxItem& item);
+  // False if it was gone.
+  bool remove(const OutboxItem& item);
   int64_t outbox_size() const;
 
   std::optional<KnownPull> known_pull(const std::string& repository, int64_t number) const;
   void save_pull(const std::string& repository, int64_t number, const KnownPull& pull);
+  bool has_jobs(const std::string& repository, JobKind kind) const;
+  // Unset for a repository that was never served.
+  std::optional<int64_t> heard_until(const std::string& repository) const;
+  void set_heard_until(const std::string& repository, int64_t time);
   // False if that delivery was stored before.
   bool add_delivery(const std::string& id);
   // When the oldest queued job was made.

@@ -160,7 +160,27 @@ CREATE TABLE bot_errands (
 CREATE INDEX bot_errands_by_subject ON bot_errands (subject);
 )";
 
-constexpr std::array kMigrations{kResultTables, kProfileTables, kBotTables};
+constexpr std::string_view kAcceptanceAndCatchingUp = R"(
+ALTER TABLE bot_jobs ADD base TEXT NOT NULL DEFAULT '';
+ALTER TABLE bot_jobs ADD is_backlog INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE bot_reports ADD regressions TEXT NOT NULL DEFAULT '';
+ALTER TABLE bot_errands ADD author TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE bot_pulls ADD reported_head TEXT NOT NULL DEFAULT '';
+ALTER TABLE bot_pulls ADD reported_regressions TEXT NOT NULL DEFAULT '';
+ALTER TABLE bot_pulls ADD accepted_regressions TEXT NOT NULL DEFAULT '';
+ALTER TABLE bot_pulls ADD label_head TEXT NOT NULL DEFAULT '';
+ALTER TABLE bot_pulls ADD label_regressions TEXT NOT NULL DEFAULT '';
+ALTER TABLE bot_pulls ADD label_counts INTEGER NOT NULL DEFAULT 0;
+-- No sizes were kept until now, so a label holds for the report that there is, and for no later one.
+UPDATE bot_pulls SET reported_head = head, label_head = CASE WHEN labelled THEN head ELSE '' END, label_counts = labelled;
+
+CREATE TABLE bot_repositories (
+  name TEXT PRIMARY KEY,
+  heard_until INTEGER NOT NULL) WITHOUT ROWID;  -- Nothing that happened before then is still to be looked for.
+)";
+
+constexpr std::array kMigrations{kResultTables, kProfileTables, kBotTables, kAcceptanceAndCatchingUp};
 
 }  // namespace
 

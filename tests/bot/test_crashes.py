@@ -37,6 +37,7 @@ def kill_somewhere(bot, github, chance, job_seconds):
 
 def test_after_a_kill_at_any_point_each_job_ends_once(bot, github):
     bot.flags += ["--url", "https://bench.example"]  # Each start takes another port.
+    bot.env["WHYSLOW_READ_TOKEN"] = "a-token-for-the-readers"
     bot.start()
     began = time.monotonic()
     heads = [bot.push(1)]

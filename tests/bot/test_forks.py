@@ -15,15 +15,16 @@ def building(script):
 def test_a_fork_waits_for_a_maintainers_approval_of_that_commit(bot, github, sandbox):
     first = bot.start().push(1, fork=True)
     second = bot.push(1, fork=True)
-    for association in ("NONE", "CONTRIBUTOR", "FIRST_TIME_CONTRIBUTOR", None):
-        bot.review(1, second, association)
-        bot.say(1, "@whyslow bench", association)
+    # A member or a collaborator may have no more than the right to read.
+    for association in ("NONE", "MEMBER", "COLLABORATOR", None):
+        bot.review(1, second, association, by="kim")
+        bot.say(1, "@whyslow bench", association, by="kim")
     bot.review(1, second, state="commented")
     bot.review(1, first)
     assert bot.settle() == ["cancelled", "waiting"] and github.states(second) == ["pending"]
-    assert ["Only an owner" in reply for reply in github.bot_comments(1)] == [True]
+    assert ["Only someone who can write" in reply for reply in github.bot_comments(1)] == [True]
 
-    bot.review(1, second, "COLLABORATOR")
+    bot.review(1, second, "CONTRIBUTOR")  # As a maintainer whose membership is private.
     assert bot.settle() == ["cancelled", "done"] and github.states(second)[-1] == "success"
     bot.push(1, fork=True)
     assert bot.settle() == ["cancelled", "done", "waiting"]
@@ -31,7 +32,7 @@ def test_a_fork_waits_for_a_maintainers_approval_of_that_commit(bot, github, san
 
 def test_an_approval_that_arrives_after_the_next_push_runs_nothing(bot):
     head = bot.start().push(1, fork=True)
-    review = {"state": "approved", "commit_id": head, "author_association": "OWNER"}
+    review = {"state": "approved", "commit_id": head, "user": {"login": "ann"}}
     event = bot.pull_event(1, "submitted") | {"review": review}
     bot.push(1, fork=True)
     bot.send("pull_request_review", event)
@@ -73,14 +74,21 @@ def test_a_stranger_cannot_undo_a_status_by_proposing_the_same_commit(bot, githu
     assert bot.settle() == ["done", "cancelled"] and github.states(head)[-1] == "success"
 
 
-def test_without_the_sandbox_forks_are_refused(bot, github, tmp_path):
+def test_without_the_sandbox_nothing_runs_but_the_branches_that_the_operator_allows(bot, github, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/bwrap").symlink_to(shutil.which("false"))
     bot.env["PATH"] = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
+    (bot.folder / "bot.toml").write_text((bot.folder / "bot.toml").read_text().replace("allow_unsandboxed = true", ""))
+    bot.start().push(3, building(f"touch '{tmp_path}/ran'"))
+    assert bot.settle() == ["failed"] and "allow_unsandboxed" in github.bot_comments(3)[0]
+    assert bot.request("GET", "/healthz")[0] == 503
+    bot.kill()
+
+    bot.configure("allow_unsandboxed = true")
     head = bot.start().push(1, building(f"touch '{tmp_path}/ran'"), fork=True)
     bot.review(1, head)
     bot.push(2, building("! env | grep -e GITHUB -e SECRET"))
-    assert bot.settle() == ["failed", "done"] and "There is no sandbox" in bot.log()
+    assert bot.settle() == ["failed", "failed", "done"] and "There is no sandbox" in bot.log()
     assert "only in the sandbox" in github.bot_comments(1)[0] and not (tmp_path / "ran").exists()
     assert "whyslow_sandbox_available 0" in bot.get("/metrics")
 
@@ -153,7 +161,7 @@ def test_what_a_job_leaves_is_not_trusted(bot, github, sandbox):
     leavings = {
         "nothing was measured": f"ln -s '{bot.folder}/secret' /job/out/results.json",
         "Failed: nothing": "mkfifo /job/out/results.json; yes | head -c 30000000",
-        "the JSON is damaged": "echo '{' >/job/out/results.json",
+        "JSON is damaged": "echo '{' >/job/out/results.json",
         "too large": "truncate -s 200M /job/out/results.json",
         "not of the commits": f'"$@"; sed -i "s/$(git rev-parse HEAD)/{"a" * 40}/" /job/out/results.json',
         "Unchanged": f""""$@"; for file in /job/out/profiles/*; do ln -sf '{bot.folder}/secret' "$file"; done""",

@@ -49,15 +49,16 @@ def test_a_regression_is_found_reported_shown_and_accepted(bot, github, repo):
     assert tip in bot.get("/api/commits") and head not in bot.get("/api/commits")
     assert 'whyslow_jobs{state="done"} 2\n' in bot.get("/metrics")
 
-    bot.say(1, "@whyslow accept", "CONTRIBUTOR")
+    bot.say(1, "@whyslow accept", by="reader")
     assert bot.settle() and github.states(head)[-1] == "failure"
     bot.say(1, "Fine by me.\r\n@whyslow accept since it fixes a bug")
     assert bot.settle() and github.states(head)[-1] == "success"
     assert "Regressed, and accepted" in comment["body"] and "Accepted by `ann`" in comment["body"]
 
-    # A command's acceptance is of that commit alone; a label's lasts while it is there.
-    second = bot.push(1, start=head)
+    # An acceptance is of that regression, and a label's lasts while it is there.
+    second = bot.push(1, {"size.h": "#define SIZE 30000\n"}, start=head)
     assert bot.settle() and github.states(second)[-1] == "failure" and second in comment["body"]
+    assert "To accept anew, comment `@whyslow accept`." in comment["body"]
     for labels, state in [([{"name": "accept-regression"}], "success"), ([], "failure")]:
         bot.send("pull_request", bot.pull_event(1, "labeled", labels=labels))
         assert len(bot.settle()) == 3 and github.states(second)[-1] == state
@@ -93,7 +94,7 @@ def test_an_apps_token_is_renewed_before_it_expires_and_when_it_is_revoked(bot, 
     assert len(github.tokens) == before + 1 and len(github.statuses) == 4
 
 
-def test_a_private_repository_is_fetched_with_a_token_that_the_job_cannot_find(bot, github):
+def test_a_private_repository_is_fetched_with_a_token_that_the_job_cannot_find(bot, github, sandbox):
     bot.env["GITHUB_SERVER_URL"] = github.url
     bot.flags = ["--repository", "acme/app"]
     search = f"! grep -rs -e '{TOKEN[:-1]}[{TOKEN[-1]}]' -e '[A]uthorization' /job /proc/self/environ"

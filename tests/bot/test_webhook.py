@@ -29,6 +29,17 @@ def test_it_starts_with_no_repository_and_answers_a_ping(bot, github):
     assert bot.request("GET", "/queue", headers={"Host": "rebound.example"})[0] == 403
 
 
+@pytest.mark.parametrize(("token", "status"), [("", 403), ("a-token-for-the-readers", 401)])
+def test_behind_a_proxy_only_the_webhook_and_the_health_check_are_open(bot, token, status):
+    bot.flags += ["--url", "https://bench.example"]
+    bot.env["WHYSLOW_READ_TOKEN"] = token
+    bot.start().push(1, fork=True)
+    for path in ("/", "/queue", "/jobs/1", "/api/jobs", "/metrics", "/comparisons/1/"):
+        assert bot.request("GET", path)[0] == status
+    assert bot.request("GET", "/healthz")[0] == 200
+    assert bot.states() == ["waiting"] if token else "WHYSLOW_READ_TOKEN" in bot.log()
+
+
 def test_githubs_documented_signature_is_accepted(bot):
     bot.env["WHYSLOW_WEBHOOK_SECRET"] = "It's a Secret to Everybody"
     known = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"

@@ -1,5 +1,6 @@
 // JSON from another run of whyslow, from GitHub and from Cargo.
 #include "bot/commands.h"
+#include "commands/publish/label_record.h"
 #include "forge/github/events.h"
 #include "report/phrases/findings.h"
 #include "report/results_report.h"
@@ -46,9 +47,17 @@ void use_cargo_output(std::string_view text) {
   if (!run::criterion_mean(text) && targets == 0) throw input_error("Cargo did not write this", "Run Cargo.");
 }
 
-// Lines of history, a webhook's delivery with any command in it, or Cargo's output.
+void use_label_record(std::string_view text) {
+  const auto record = commands::LabelRecord::parse(std::string(text));
+  if (!record) throw input_error("whyslow did not write this", "Publish a report.");
+  record->accepted_by(1).covers("", verdict::Regressions::parse(record->reported.sizes));
+  require(commands::LabelRecord::parse(record->text()).has_value(), "a record can be read back");
+}
+
+// Lines of history, a webhook's delivery with any command in it, a comment's record, or Cargo's output.
 void fuzz_messages(std::string_view text) {
-  try_each({[&] { use_history_lines(text); }, [&] { use_webhook(text); }, [&] { use_cargo_output(text); }});
+  try_each({[&] { use_history_lines(text); }, [&] { use_webhook(text); }, [&] { use_label_record(text); },
+            [&] { use_cargo_output(text); }});
 }
 
 }  // namespace

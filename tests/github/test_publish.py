@@ -5,7 +5,7 @@ import re
 import time
 
 import pytest
-from support.github import ACTIONS, REPOSITORY, TOKEN, Fault, GitHub, Token
+from support.github import ACTIONS, APP, REPOSITORY, TOKEN, Fault, GitHub, Token
 from support.markdown import HEAD, Page, result, save
 
 SLOWER, SAME = [result("parse", 1100)], [result("parse")]
@@ -84,6 +84,89 @@ def test_the_label_accepts_a_regression_and_nothing_else(publish, github, verdic
 def test_a_label_that_was_taken_off_no_longer_accepts(publish):
     event = {"pull_request": {"number": 12, "head": {"sha": HEAD}, "labels": [{"name": "accept-regression"}]}}
     publish(SLOWER, event=event, status=1)
+
+
+@pytest.fixture
+def push(publish, github):
+    """Publishes for a new commit of the pull request."""
+    heads = (f"{number:040x}" for number in range(1, 100))
+
+    def run(results, **options):
+        head = next(heads)
+        github.open_pull(12, head)
+        return publish(results, head=head, **options)
+
+    return run
+
+
+def test_the_label_accepts_what_was_reported_and_no_more(push, github):
+    push(SLOWER, status=1)
+    github.label(12)
+    # The label's own run was cancelled by a push.
+    push([result("parse", 1200)], status=1)
+    assert "take the label off and put it on again" in github.bot_comments(12)[0]
+    push([result("parse", 1105)])
+    push([*SLOWER, result("print", 1020)], status=1)
+    push([*SLOWER, result("parse", 1500, event="allocations")], status=1)
+    push([result("parse", verdict="failed")], status=3)
+    push(SAME)
+    push([result("parse", 1109)])
+    push([result("parse", 1118)], status=1)  # Small steps do not add up unseen.
+    github.label(12)
+    push([result("parse", 1118)])
+    github.pulls[12]["labels"] = []
+    push(SLOWER, status=1)
+
+
+def test_a_label_on_a_report_without_regressions_accepts_none(push, github):
+    push(SAME)
+    github.label(12)
+    push(SLOWER, status=1)
+
+
+def test_a_label_counts_only_from_someone_who_can_write(push, github):
+    push(SLOWER, status=1)
+    github.label(12, by="triager")
+    push(SLOWER, status=1)
+    assert "cannot write" in github.bot_comments(12)[0]
+
+
+@pytest.mark.parametrize("forger", [SOMEONE, {"login": "echo[bot]", "type": "Bot"}])
+@pytest.mark.parametrize("us", [ACTIONS, APP])
+def test_only_our_own_comment_says_what_was_accepted(push, github, forger, us):
+    github.tokens[TOKEN] = Token(us)
+    github.label(12)
+    push([result("parse", 2000)])
+    generous = github.comments.pop()["body"]
+    push(SLOWER)
+    github.comments.insert(0, {"id": 1, "issue": 12, "body": generous, "user": forger})
+    push([result("parse", 2000)], status=1)
+    push(SLOWER)
+
+
+def test_without_a_record_the_label_holds_only_for_the_commit_that_it_was_put_on(publish, push, github):
+    github.tokens[TOKEN].can_write = False
+    github.label(12)
+    event = {"action": "labeled", "label": {"name": "accept-regression"}, "pull_request": github.pulls[12]}
+    publish(SLOWER, event=event)
+    push([result("parse", 2000)], status=1)
+
+
+def test_a_comment_of_an_older_version_lets_the_label_accept_only_its_commit(publish, push, github):
+    github.label(12)
+    comment = github.add_comment(12, f"Regressed\n<!-- whyslow whyslow {HEAD} -->", ACTIONS)
+    old = comment["body"]
+    publish(SLOWER)
+    comment["body"] = old
+    push(SLOWER, status=1)
+
+
+def test_more_regressions_than_a_comment_can_record_are_accepted_for_their_commit(publish, push, github):
+    results = [result(f"benchmark-{i}", 1100) for i in range(2000)]
+    publish(results, status=1)
+    github.label(12)
+    publish(results)
+    push(results, status=1)
 
 
 def test_the_comment_is_found_on_a_late_page_among_copies_of_it(publish, github):

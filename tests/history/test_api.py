@@ -1,5 +1,6 @@
 """The server, through the routes that docs/api.md describes."""
 
+import base64
 import random
 import re
 from urllib.parse import quote
@@ -96,6 +97,35 @@ def test_bad_requests_get_a_reason_and_no_file(server):
         "nosniff",
     )
     assert ODD_NAME.encode() not in page.body
+
+
+def test_a_shared_server_is_read_only_with_the_token_unless_it_is_public(whyslow):
+    token, shared = "a-token:for-the-readers", ["--db", "h.db", "--url", "https://bench.example"]
+    routes = re.findall(r'Entry\{"([^"]*)"', (ROOT / "src/server/dashboard.cpp").read_text())
+
+    def statuses(server, **headers):
+        return {server.request(re.sub(r"\{\w+\}", "1", route), headers=headers).status for route in routes}
+
+    def basic(pair):
+        return "Basic " + base64.b64encode(pair.encode()).decode()
+
+    with serving(whyslow, *shared) as server:
+        assert statuses(server) == statuses(server, Authorization="Bearer ") == {403}
+        assert "--public" in server.json("api/series", 403)["error"]["remedy"]
+    with serving(whyslow, "--db", "h.db") as server:
+        assert statuses(server, **{"X-Forwarded-For": "192.0.2.1"}) == {403}
+    with serving(whyslow, *shared, "--public") as server:
+        assert not statuses(server) & {401, 403}
+
+    whyslow.env["WHYSLOW_READ_TOKEN"] = token
+    with serving(whyslow, *shared) as server:
+        for wrong in ("", "Basic ==", "Basic YQ", basic(":"), basic(f"a:{token}x"), f"Bearer {token[:-1]}"):
+            assert statuses(server, Authorization=wrong) == {401}
+        assert server.request("/").getheader("WWW-Authenticate").startswith("Basic ")
+        for right in (f"Bearer {token}", *(basic(f"{user}:{token}") for user in ("", "a", "ab"))):
+            assert server.request("/api/series", headers={"Authorization": right}).status == 200
+    assert "exclude each other" in whyslow("serve", *shared, "--public", status=2).stderr
+    assert "16 or more" in whyslow("serve", *shared, env={"WHYSLOW_READ_TOKEN": "short"}, status=2).stderr
 
 
 def test_a_taken_port_is_named(server, whyslow):

@@ -125,8 +125,9 @@ def test_the_examples_run(page, whyslow, offline, tmp_path, request):
         arguments = words[words.index("whyslow") + 1 :]
         if arguments[0] == "serve":
             # On a free port, whichever the example names.
+            whyslow.env["WHYSLOW_READ_TOKEN"] = TOKEN
             with serving(whyslow, *arguments[1:], "--listen", "127.0.0.1:0") as server:
-                assert "projects" in server.json("api/projects")
+                assert server.request("/api/projects", headers={"Authorization": f"Bearer {TOKEN}"}).status == 200
             continue
         for name in ["perf.data"] * line.startswith("perf ") + arguments:
             if not (whyslow.cwd / name).exists():

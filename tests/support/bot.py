@@ -1,5 +1,6 @@
 """Runs `whyslow serve` as the bot of a repository on disk, and sends it what GitHub would."""
 
+import functools
 import hashlib
 import hmac
 import http.client
@@ -45,6 +46,8 @@ class Bot:
         self.configure()
 
     def configure(self, top="", repository=""):
+        if not has_sandbox() and "allow_unsandboxed" not in top:
+            top = "allow_unsandboxed = true\n" + top
         served = f'[[repository]]\nname = "{REPOSITORY}"\nclone_url = "{self.repo.path}"\nargs = ["--no-recheck"]\n'
         (self.folder / "bot.toml").write_text(f"{top}\n{served}{repository}\n")
 
@@ -76,7 +79,8 @@ class Bot:
             connection.close()
 
     def get(self, path):
-        status, text = self.request("GET", path)
+        token = self.env.get("WHYSLOW_READ_TOKEN")
+        status, text = self.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
         assert status == 200, text
         return text
 
@@ -138,24 +142,31 @@ class Bot:
         self.send("pull_request", event)
         return event["pull_request"]["head"]["sha"]
 
-    def comment_event(self, number, text, association="MEMBER", after=600):
+    def label(self, number, by="ann"):
+        self.github.label(number, by=by)
+        event = self.pull_event(number, "labeled", labels=self.github.pulls[number]["labels"])
+        return self.send("pull_request", event | {"label": {"name": "accept-regression"}})
+
+    def comment_event(self, number, text, association="MEMBER", after=600, by="ann"):
         comment = {
             "id": next(self.ids),
             "body": text,
             "author_association": association,
             "created_at": self.tick(after),
         }
-        comment["user"] = {"login": "ann", "type": "User"}
+        comment["user"] = {"login": by, "type": "User"}
         return {"action": "created", "issue": {"number": number, "pull_request": {}}, "comment": comment}
 
     def say(self, *args, **options):
         return self.send("issue_comment", self.comment_event(*args, **options))
 
-    def review(self, number, commit, association="MEMBER", state="approved"):
-        review = {"state": state, "commit_id": commit, "author_association": association}
+    def review(self, number, commit, association="MEMBER", state="approved", by="ann"):
+        review = {"id": next(self.ids), "state": state, "commit_id": commit, "author_association": association}
+        review["user"] = {"login": by}
         return self.send("pull_request_review", self.pull_event(number, "submitted") | {"review": review})
 
 
+@functools.cache
 def has_sandbox():
     trial = [
         "bwrap",

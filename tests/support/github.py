@@ -53,6 +53,8 @@ class GitHub:
         self.tokens = {TOKEN: Token(ACTIONS)}
         self.pulls = {}
         self.comments, self.statuses, self.requests, self.faults, self.violations = [], [], [], [], []
+        self.events, self.reviews = [], []
+        self.permissions = {"ann": "write"}  # Everyone else can read.
         self.app_id = self.app_key = None
         self.token_lifetime = 3600
         self.before = lambda request: None
@@ -84,6 +86,14 @@ class GitHub:
         }
         return json.loads(json.dumps(self.pulls[number]))
 
+    def label(self, number, name="accept-regression", by="ann"):
+        """Puts it on, anew if it is there."""
+        self.pulls[number]["labels"] = [{"name": name}]
+        actor = {"login": by, "type": "User"}
+        self.events.append(
+            {"id": len(self.events) + 1, "issue": number, "event": "labeled", "label": {"name": name}, "actor": actor}
+        )
+
     def add_comment(self, number, body, user):
         with self.lock:
             self.next_id += 1
@@ -97,7 +107,7 @@ class GitHub:
         return [status["state"] for status in self.statuses if status["sha"] == commit]
 
     def writes(self):
-        return [request for request in self.requests if not request.startswith("GET ")]
+        return [request for request in self.requests if not request.startswith(("GET ", "POST /graphql"))]
 
     def serve(self, method, target, headers, body):
         url = urlsplit(target)
@@ -135,6 +145,10 @@ class GitHub:
             if token.user["type"] == "Bot":
                 raise Answer(403, "Resource not accessible by integration")
             return Answer(200, token.user)
+        if request == "POST /graphql":
+            return Answer(200, {"data": {"viewer": {"login": token.user["login"]}}})
+        if request == f"GET /repos/{REPOSITORY}":
+            return Answer(200, {"default_branch": "main"})
         if not request.startswith("GET") and not token.can_write:
             raise Answer(403, "Resource not accessible by integration")
         inside = request.replace(f" /repos/{REPOSITORY}/", " ", 1)
@@ -202,6 +216,22 @@ class GitHub:
     def list_comments(self, number, **_):
         return [comment for comment in self.comments if comment["issue"] == int(number)]
 
+    def list_events(self, number, **_):
+        return [event for event in self.events if event["issue"] == int(number)]
+
+    def list_reviews(self, number, **_):
+        return [review for review in self.reviews if review["pull"] == int(number)]
+
+    def get_permission(self, login, **_):
+        return Answer(200, {"permission": self.permissions.get(login, "read")})
+
+    def get_ref(self, name, **_):
+        return Answer(200, {"object": {"sha": self._git("show-ref", "--verify", "--hash", f"refs/{name}")}})
+
+    def match_refs(self, start, **_):
+        lines = self._git("for-each-ref", "--format=%(refname) %(objectname)", f"refs/{start}").splitlines()
+        return [{"ref": name, "object": {"sha": sha}} for name, sha in map(str.split, lines)]
+
     def create_comment(self, number, body, user, **_):
         if int(number) not in self.pulls:
             raise Answer(404, "Not Found")
@@ -241,6 +271,11 @@ ROUTES = [
     (r"GET pulls/(\d+)", GitHub.get_pull),
     (r"GET pulls", GitHub.list_pulls),
     (r"GET issues/(\d+)/comments", GitHub.list_comments),
+    (r"GET issues/(\d+)/events", GitHub.list_events),
+    (r"GET pulls/(\d+)/reviews", GitHub.list_reviews),
+    (r"GET collaborators/([^/]+)/permission", GitHub.get_permission),
+    (r"GET git/ref/(.+)", GitHub.get_ref),
+    (r"GET git/matching-refs/(.+)", GitHub.match_refs),
     (r"POST issues/(\d+)/comments", GitHub.create_comment),
     (r"PATCH issues/comments/(\d+)", GitHub.edit_comment),
     (r"DELETE issues/comments/(\d+)", GitHub.delete_comment),
@@ -272,6 +307,8 @@ class Handler(BaseHTTPRequestHandler):
     def serve_git(self, sent):
         """As a private repository's."""
         github = self.server.github
+        if len(self.headers.get_all("Authorization", [])) > 1:
+            return self.send_error(400, 'Duplicate header: "Authorization"')
         user, _, secret = base64.b64decode((self.headers["Authorization"] or "")[6:]).decode().partition(":")
         if user != "x-access-token" or secret not in github.tokens:
             return self.send_error(401)
@@ -279,8 +316,9 @@ class Handler(BaseHTTPRequestHandler):
         env = {
             "PATH": os.environ["PATH"],
             "GIT_HTTP_EXPORT_ALL": "1",
+            "REMOTE_USER": user,  # It may then push.
             "GIT_PROJECT_ROOT": github.git_folder,
-            "PATH_INFO": url.path.removeprefix(f"/{REPOSITORY}.git"),
+            "PATH_INFO": url.path.removeprefix(f"/{REPOSITORY}.git").replace("/acme/lib.git", "/lib"),
             "QUERY_STRING": url.query,
             "REQUEST_METHOD": self.command,
             "CONTENT_TYPE": self.headers["Content-Type"] or "",

@@ -7,6 +7,8 @@
 #include <exception>
 
 #include "base/commit_id.h"
+#include "base/text.h"
+#include "commands/publish/label_record.h"
 #include "forge/github/links.h"
 #include "report/results_report.h"
 #include "sys/files.h"
@@ -17,7 +19,11 @@ namespace {
 class Publisher {
  public:
   Publisher(const results::Results& results, const Publication& publication)
-      : results_(results), publication_(publication), run_(publication.run), pull_(run_.pull_request) {
+      : results_(results),
+        publication_(publication),
+        run_(publication.run),
+        pull_(run_.pull_request),
+        regressions_(results) {
     // A plain checkout of a pull request is GitHub's trial merge, on which nobody would see a status.
     const std::string& measured = results.candidate.commit;
     const bool is_of_this_run = !is_commit_id(measured) || measured == run_.commit;
@@ -26,17 +32,21 @@ class Publisher {
   }
 
   results::Acceptance acceptance() const {
-    return pull_ && pull_->has_label(publication_.label) ? results::Acceptance::kAccepted : results::Acceptance::kNone;
+    const bool is_covered = record_.accepted && record_.accepted->covers(commit_, regressions_);
+    return is_covered ? results::Acceptance::kAccepted : results::Acceptance::kNone;
   }
 
   void post() {
     const github::Repository repository = run_.open_repository();
     persist(publication_.patience, [&] { run_.trigger ? find_pull_request(repository) : refresh_labels(repository); });
+    persist(publication_.patience, [&] { read_acceptance(repository); });
     std::exception_ptr first_failure;
     for (const auto step : {&Publisher::post_comment, &Publisher::post_status}) {
       try {
         persist(publication_.patience, [&] { (this->*step)(repository); });
       } catch (const github::Refused& refusal) {
+        // Otherwise every later report would be the first one again.
+        if (step == &Publisher::post_comment && needs_recording_) record_.accepted = RecordedRegressions();
         if (!refusal.is_forbidden() && !first_failure) first_failure = std::current_exception();
         if (!refusal.is_forbidden()) continue;
         publication_.warn(
@@ -75,7 +85,10 @@ class Publisher {
   void find_pull_request(const github::Repository& repository) {
     const github::ActionsRun::Trigger& trigger = *run_.trigger;
     const std::string& measured = results_.candidate.commit;
-    if (!is_commit_id(trigger.head) || (measured != trigger.head && !repository.is_merge_of(measured, trigger.head))) {
+    // Trees that were built elsewhere name no commit.
+    const bool is_of_head =
+        measured.empty() || measured == trigger.head || repository.is_merge_of(measured, trigger.head);
+    if (!is_commit_id(trigger.head) || !is_of_head) {
       throw input_error(fmt::format("the results are of commit `{}`, but the run that made them was of {}",
                                     measured.substr(0, 64), trigger.head),
                         "Measure the pull request's head, and download the artifact of the run that started this one.");
@@ -88,11 +101,45 @@ class Publisher {
     }
   }
 
+  // Neither the results nor the event say what was accepted: only GitHub's word on the label, and our own comment.
+  void read_acceptance(const github::Repository& repository) {
+    record_ = {RecordedRegressions::of(commit_, regressions_)};
+    const auto pull = pull_ || run_.queued_pull == 0 ? pull_ : repository.pull_request(run_.queued_pull);
+    if (!pull || !pull->has_label(publication_.label)) return;
+    const github::Labelling labelling = repository.labelling(pull->number, publication_.label);
+    is_labelled_ = true;
+    if (!labelling.is_by_writer) return;
+    const auto comment = last_comment(repository, pull->number);
+    record_.labelling = labelling.id;
+    if (const auto last = comment ? LabelRecord::parse(comment->record) : std::nullopt) {
+      record_.accepted = last->accepted_by(labelling.id);
+      record_.labelling = std::max(labelling.id, last->labelling);
+    } else if (comment && comment->commit != commit_) {
+      record_.accepted = RecordedRegressions();
+    } else {
+      // A label that was put on before there was a report is for the first one.
+      record_.accepted = record_.reported;
+      needs_recording_ = !equal_ignoring_case(run_.added_label, publication_.label);
+    }
+  }
+
+  std::optional<github::KeptComment> last_comment(const github::Repository& repository, int64_t pull) const {
+    try {
+      return repository.kept_comment(pull, publication_.name);
+    } catch (const github::Refused& refusal) {
+      if (!refusal.is_forbidden()) throw;
+      return github::KeptComment();  // There may be one, so this report cannot count as the first.
+    }
+  }
+
   void post_comment(const github::Repository& repository) const {
     const auto& note = publication_.patience.note;
+    if (!pull_ && run_.queued_pull != 0) return note("This commit is a merge queue's, so there is no comment.");
     if (!pull_) return note("No open pull request is at this commit, so there is no comment.");
+    const std::string record = record_.text();
     const github::KeptComment comment{publication_.name, is_commit_id(commit_) ? commit_ : "",
-                                      markdown(report::kCommentSize - github::KeptComment::kMarkerSize)};
+                                      markdown(report::kCommentSize - github::KeptComment::kMarkerSize - record.size()),
+                                      record};
     note(repository.keep_comment(pull_->number, comment, pull_->head)
              ? fmt::format("The report is on pull request {}.", pull_->number)
              : fmt::format("The comment on pull request {} reports a newer commit, and stays.", pull_->number));
@@ -107,6 +154,20 @@ class Publisher {
     publication_.patience.note(fmt::format("The status of {} is {}.", short_id(commit_), status.state));
   }
 
+  std::string how_to_accept(const std::string& label) const {
+    if (!pull_ && run_.queued_pull == 0) return "";
+    const std::string first =
+        pull_ ? "If this cost is intended, "
+              : "If this cost is intended, update the pull request so that its own report shows it. Then ";
+    if (!is_labelled_) return first + "a maintainer can accept it with the label " + label + ".";
+    return fmt::format(
+        "The label {} does not accept this: {}. {}a maintainer can take the label off and put it on again.", label,
+        record_.accepted
+            ? "it holds only for the regressions that had been reported when it was put on, at about that size"
+            : "whoever put it on cannot write to the repository",
+        first);
+  }
+
   std::string markdown(size_t most_bytes) const {
     const std::string label = report::md::code(publication_.label);
     report::MarkdownOptions options{.most_bytes = most_bytes, .working_tree_is_clean = true};
@@ -116,8 +177,7 @@ class Publisher {
     if (!run_.url.empty()) options.links.push_back({options.links.empty() ? "Report and profiles" : "Log", run_.url});
     if (acceptance() == results::Acceptance::kAccepted)
       options.accepted = "The label " + label + " accepts this, so the check passes.";
-    if (pull_)
-      options.how_to_accept = "If this cost is intended, a maintainer can accept it with the label " + label + ".";
+    options.how_to_accept = how_to_accept(label);
     if (pull_ && is_commit_id(pull_->head) && pull_->head != commit_)
       options.notice = "This is not the pull request's latest commit.";
     return report::render_markdown(results_, options);
@@ -127,7 +187,11 @@ class Publisher {
   const Publication& publication_;
   const github::ActionsRun& run_;
   std::optional<github::PullRequest> pull_;
+  verdict::Regressions regressions_;
   std::string commit_;  // That the report speaks for.
+  LabelRecord record_;
+  bool is_labelled_ = false;
+  bool needs_recording_ = false;  // The acceptance holds only if the comment can be written.
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "forge/github/environment.h"
 #include "forge/github/links.h"
+#include "forge/github/merge_queue.h"
 #include "sys/command.h"
 
 namespace whyslow::github {
@@ -68,9 +69,15 @@ ActionsRun ActionsRun::from_environment() {
     run.trigger = {trigger["head_sha"].string(), origin.substr(0, origin.find('/')), trigger["head_branch"].string(),
                    cause.empty() || cause.starts_with("pull_request")};
     run.url = trigger["html_url"].string();
+    if (cause == "merge_group") run.queued_pull = queue_entry_of(run.trigger->head_branch).value_or(QueueEntry()).pull;
     return run;
   }
   run.pull_request = pull_request_in(event);
+  if (event["action"].text() == "labeled") run.added_label = event["label"]["name"].string();
+  if (run.pull_request) return run;
+  const JsonValue group = event["merge_group"];
+  const std::string branch = group ? group["head_ref"].string() : variable_or("GITHUB_REF");
+  run.queued_pull = queue_entry_of(branch).value_or(QueueEntry()).pull;
   return run;
 }
 

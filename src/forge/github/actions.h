@@ -30,6 +30,8 @@ struct ActionsRun {
   std::string summary_file;
   std::optional<PullRequest> pull_request;  // As it was when the run began.
   std::optional<Trigger> trigger;
+  std::string added_label;  // If putting it on started this run.
+  int64_t queued_pull = 0;  // In a merge queue, the pull request that is being tested.
 
   static ActionsRun from_environment();
   // The same, but for what only the event's file tells.

@@ -137,6 +137,12 @@ JsonDocument Api::send(const std::string& method, const std::string& path, const
   return body_of(exchange(method, url_ + path, json));
 }
 
+JsonDocument Api::query(const std::string& graphql) const {
+  // GitHub Enterprise has /api/graphql beside /api/v3.
+  const std::string root = url_.ends_with("/v3") ? url_.substr(0, url_.rfind('/')) : url_;
+  return body_of(exchange("POST", root + "/graphql", json_object({{"query", graphql}})));
+}
+
 JsonDocument Api::find(const std::string& path) const {
   try {
     return get(path);

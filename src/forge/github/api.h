@@ -64,6 +64,7 @@ class Api {
   // The items of a list, through all its pages.
   void for_each(const std::string& path, const std::function<void(JsonValue)>& visit) const;
   JsonDocument send(const std::string& method, const std::string& path, const std::string& json) const;
+  JsonDocument query(const std::string& graphql) const;
 
  private:
   http::Response exchange(const std::string& method, std::string url, const std::string& json) const;

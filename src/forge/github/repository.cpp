@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/commit_id.h"
 #include "base/encodings.h"
@@ -15,6 +16,8 @@ namespace {
 std::string url_encoded(std::string_view text) { return percent_encoded(text, "-._~"); }
 
 std::string marker_start(const std::string& key) { return fmt::format("<!-- whyslow {} ", url_encoded(key)); }
+
+bool is_bot(JsonValue user) { return user["type"].text() == "Bot" || user["login"].text().ends_with("[bot]"); }
 
 // GitHub takes 140 characters, none of them beyond the basic plane.
 std::string as_description(std::string_view text) {
@@ -77,6 +80,35 @@ bool Repository::is_merge_of(const std::string& commit, const std::string& head)
   return parents.size() == 2 && parents[1]["sha"].string() == head;
 }
 
+bool Repository::can_write(const std::string& login) const {
+  try {
+    // The role `maintain` is given as `write`, and `triage` as `read`.
+    const JsonDocument answer = api_.get(fmt::format("{}/collaborators/{}/permission", path_, url_encoded(login)));
+    const std::string_view permission = answer.root()["permission"].text();
+    return permission == "admin" || permission == "write";
+  } catch (const Refused& refusal) {
+    if (refusal.status() != 404) throw;
+    return false;
+  }
+}
+
+Labelling Repository::labelling(int64_t number, std::string_view label) const {
+  Labelling last;
+  std::string person;  // An App that can label was given that right by an administrator.
+  try {
+    api_.for_each(fmt::format("{}/issues/{}/events", path_, number), [&](JsonValue event) {
+      if (event["event"].text() != "labeled" || !equal_ignoring_case(event["label"]["name"].text(), label)) return;
+      last.id = number_in(event["id"]);
+      person = is_bot(event["actor"]) ? "" : event["actor"]["login"].string();
+    });
+    last.is_by_writer = person.empty() || can_write(person);
+  } catch (const Refused& refusal) {
+    // A token that may not ask still knows that only someone with a role in the repository can label.
+    if (!refusal.is_forbidden()) throw;
+  }
+  return last;
+}
+
 void Repository::set_status(const std::string& commit, const Status& status) const {
   const std::string description = as_description(status.description);
   const std::string path = fmt::format("{}/commits/{}/statuses?per_page=100", path_, commit);
@@ -95,24 +127,45 @@ void Repository::set_status(const std::string& commit, const Status& status) con
                          {"target_url", status.url}}));
 }
 
-// Anyone can copy the marker, so the author counts too. An Actions or App token has no user, and posts as a bot.
+// Empty if GitHub does not tell. An App's token has no user, and only GraphQL names its bot.
+std::string Repository::own_login() const {
+  if (std::string user = api_.find("/user").root()["login"].string(); !user.empty()) return user;
+  try {
+    const std::string bot = api_.query("{viewer{login}}").root()["data"]["viewer"]["login"].string();
+    return bot.empty() || bot.ends_with("[bot]") ? bot : bot + "[bot]";
+  } catch (const Refused&) {
+    return "";
+  }
+}
+
+// Anyone can copy the marker, or have another bot quote it, so the author counts too.
 std::vector<Repository::Posted> Repository::own_comments(int64_t number, const std::string& key) const {
   const std::string start = marker_start(key);
-  std::optional<std::string> own_login;
+  std::string us;
+  bool has_asked = false;
   std::vector<Posted> own;
   api_.for_each(fmt::format("{}/issues/{}/comments", path_, number), [&](JsonValue comment) {
     const std::string body(trim(comment["body"].text()));
-    const std::string_view last_line = std::string_view(body).substr(body.rfind('\n') + 1);
+    const std::string last_line = body.substr(body.rfind('\n') + 1);
     if (!last_line.starts_with(start)) return;
     const std::string login = comment["user"]["login"].string();
-    if (comment["user"]["type"].string() != "Bot" && !login.ends_with("[bot]")) {
-      if (!own_login) own_login = api_.find("/user").root()["login"].string();
-      if (login != *own_login) return;
-    }
-    const std::string_view rest = last_line.substr(start.size());
-    own.push_back({number_in(comment["id"]), std::string(rest.substr(0, rest.find(' '))), body});
+    const bool is_of_actions = login == "github-actions[bot]";
+    if (!is_of_actions && !std::exchange(has_asked, true)) us = own_login();
+    const bool is_ours = is_of_actions || (!us.empty() && login == us);
+    // A bot's may be ours. To post another at each run would be worse than to edit it.
+    if (!is_ours && !(us.empty() && is_bot(comment["user"]))) return;
+    static const RE2 kRest(R"((\S*) (?:(.*) )?-->)");
+    Posted posted{.id = number_in(comment["id"]), .body = body};
+    RE2::FullMatch(last_line.substr(start.size()), kRest, &posted.commit, &posted.record);
+    if (!is_ours) posted.record.clear();
+    own.push_back(std::move(posted));
   });
   return own;
+}
+
+std::optional<KeptComment> Repository::kept_comment(int64_t number, const std::string& key) const {
+  const std::vector<Posted> own = own_comments(number, key);
+  return own.empty() ? std::nullopt : std::optional(KeptComment{key, own[0].commit, own[0].body, own[0].record});
 }
 
 bool Repository::is_outdated(const std::string& ours, const std::string& posted, const std::string& head) const {
@@ -123,7 +176,8 @@ bool Repository::is_outdated(const std::string& ours, const std::string& posted,
 }
 
 bool Repository::keep_comment(int64_t number, const KeptComment& comment, const std::string& known_head) const {
-  const std::string body = fmt::format("{}\n{}{} -->", comment.body, marker_start(comment.key), comment.commit);
+  const std::string body = fmt::format("{}\n{}{}{}{} -->", comment.body, marker_start(comment.key), comment.commit,
+                                       comment.record.empty() ? "" : " ", comment.record);
   const auto address = [&](const Posted& posted) { return fmt::format("{}/issues/comments/{}", path_, posted.id); };
   const auto head = [&] {
     const auto pull = pull_request(number);

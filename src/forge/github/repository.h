@@ -40,6 +40,13 @@ struct KeptComment {
   std::string key;
   std::string commit;  // That it speaks of. Empty for a reply, which is never outdated.
   std::string body;
+  std::string record;  // Hidden in it, for a later run. One line, whose size adds to the marker's.
+};
+
+// The last time that a label was put on a pull request.
+struct Labelling {
+  int64_t id = 0;  // A later one is higher. 0 if GitHub does not tell.
+  bool is_by_writer = true;
 };
 
 // What whyslow does to one repository. Each of these may be repeated after a failure, and then adds nothing twice.
@@ -53,18 +60,31 @@ class Repository {
   // The open ones from this branch of a fork or of the repository itself.
   std::vector<PullRequest> pull_requests_from(const std::string& owner, const std::string& branch) const;
   bool is_merge_of(const std::string& commit, const std::string& head) const;
+  // Whether that user may push. The `author_association` of an event does not tell.
+  bool can_write(const std::string& login) const;
+  Labelling labelling(int64_t number, std::string_view label) const;
+
+  // For reading what has no method here. `path` continues the repository's own.
+  JsonDocument find(const std::string& path) const { return api_.find(path_ + path); }
+  void for_each(const std::string& path, const std::function<void(JsonValue)>& visit) const {
+    api_.for_each(path_ + path, visit);
+  }
 
   void set_status(const std::string& commit, const Status& status) const;
   // False if it was left alone because it already reports a newer commit. `known_head` stands in for the pull
   // request's if GitHub does not tell.
   bool keep_comment(int64_t number, const KeptComment& comment, const std::string& known_head = {}) const;
+  // The one that keep_comment() left. Its record is empty unless its author is known to be us.
+  std::optional<KeptComment> kept_comment(int64_t number, const std::string& key) const;
 
  private:
   struct Posted {
     int64_t id;
     std::string commit;
     std::string body;
+    std::string record;
   };
+  std::string own_login() const;
   std::vector<Posted> own_comments(int64_t number, const std::string& key) const;
   bool is_outdated(const std::string& ours, const std::string& posted, const std::string& head) const;
 
