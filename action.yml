@@ -16,6 +16,12 @@ inputs:
   base:
     description: The commit to compare with. By default the merge base, or for a push the commit before it.
     default: ""
+  base-dir:
+    description: A tree that is already built, such as by another job. With `candidate-dir`, these two are compared, and nothing is built.
+    default: ""
+  candidate-dir:
+    description: The built tree of the change, with its whyslow.toml.
+    default: ""
   shard:
     description: This job's share of the suite, as I/N.
     default: ""
@@ -29,7 +35,7 @@ inputs:
     description: The label with which a maintainer accepts a regression.
     default: accept-regression
   token:
-    description: For the comment and the status. No build or benchmark sees it.
+    description: For fetching, the comment and the status. The step that builds and measures does not get it.
     default: ${{ github.token }}
   retention-days:
     description: How long to keep the report and the profiles.
@@ -63,10 +69,13 @@ runs:
         MODE: ${{ inputs.mode }}
         NAME: ${{ inputs.name }}
         SHARD: ${{ inputs.shard }}
+        BASE: ${{ inputs.base }}
+        BASE_DIR: ${{ inputs.base-dir }}
+        CANDIDATE_DIR: ${{ inputs.candidate-dir }}
 
     - id: cache
       if: inputs.package == ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.plan.outputs.prefix }}
         key: ${{ steps.plan.outputs.cache-key }}
@@ -81,7 +90,7 @@ runs:
 
     # Saved before any benchmark runs, and whether or not the job then fails.
     - if: inputs.package == '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.plan.outputs.prefix }}
         key: ${{ steps.plan.outputs.cache-key }}
@@ -91,6 +100,26 @@ runs:
       shell: bash
       run: sudo sysctl -w kernel.perf_event_paranoid=1
 
+    - id: fetch
+      name: Fetch the two commits
+      if: inputs.mode != 'publish' && inputs.base-dir == ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/action/fetch.sh"'
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        TOKEN: ${{ inputs.token }}
+        BASE: ${{ inputs.base }}
+        HEAD_COMMIT: ${{ github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
+        TARGET_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+
+    - id: hide
+      name: Hide the checkout's token
+      if: inputs.mode != 'publish'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/action/credentials.sh" hide'
+      env:
+        TOKEN: ${{ inputs.token }}
+
     - id: measure
       name: Measure
       if: inputs.mode != 'publish'
@@ -99,14 +128,26 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         MORE_FLAGS: ${{ inputs.args }}
-        BASE: ${{ inputs.base }}
+        BASE: ${{ steps.fetch.outputs.base }}
+        HEAD_COMMIT: ${{ steps.fetch.outputs.head }}
+        BASE_DIR: ${{ inputs.base-dir }}
+        CANDIDATE_DIR: ${{ inputs.candidate-dir }}
         SHARD: ${{ inputs.shard }}
         RESULTS: ${{ steps.plan.outputs.results }}
-        HEAD_COMMIT: ${{ github.event.pull_request.head.sha }}
-        TARGET_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        # The workflow may have set these for the whole job.
+        GITHUB_TOKEN: ""
+        GH_TOKEN: ""
+
+    - name: Put the checkout's token back
+      if: ${{ !cancelled() && steps.hide.outputs.files != '' }}
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/action/credentials.sh" restore'
+      env:
+        TOKEN: ${{ inputs.token }}
+        HIDDEN_IN: ${{ steps.hide.outputs.files }}
 
     - if: inputs.mode == 'publish'
-      uses: actions/download-artifact@v4
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.plan.outputs.artifact }}-part-*
         path: ${{ steps.plan.outputs.parts }}
@@ -123,7 +164,7 @@ runs:
         RESULTS: ${{ steps.plan.outputs.results }}
 
     - id: profiles
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.plan.outputs.artifact }}-${{ steps.plan.outputs.contents }}
         path: ${{ steps.plan.outputs.results }}
@@ -132,7 +173,7 @@ runs:
 
     - id: report
       if: inputs.mode != 'measure'
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.plan.outputs.artifact }}-report
         path: ${{ steps.plan.outputs.results }}/report.html

@@ -7,6 +7,9 @@ source "$(dirname "$0")/common.sh"
 [[ "$MODE" =~ ^(compare|measure|publish)$ ]] || fail "mode must be compare, measure or publish."
 [[ -z "$SHARD" || "$SHARD" =~ ^[0-9]+/[0-9]+$ ]] || fail "shard must be I/N, such as 2/4."
 [[ -z "$SHARD" || "$MODE" == measure ]] || fail "A shard needs 'mode: measure', and a later job with 'mode: publish'."
+[[ "${BASE_DIR:+given}" == "${CANDIDATE_DIR:+given}" ]] || fail "base-dir and candidate-dir go together. Give both."
+[[ -z "$BASE_DIR" || -z "$BASE" ]] || fail "base names a commit to build, and base-dir a tree that is built. Give one."
+[[ -z "$BASE_DIR" || "$MODE" != publish ]] || fail "'mode: publish' measures nothing. Give base-dir to the job that measures."
 if [[ "$MODE" != publish && "$GITHUB_EVENT_NAME" == pull_request_target ]]; then
   fail "pull_request_target would run a fork's code with a token that can write. Measure on pull_request, and publish on workflow_run."
 fi

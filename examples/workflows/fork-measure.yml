@@ -3,6 +3,7 @@ name: Measure
 on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
 permissions:
   contents: read
 concurrency:
@@ -12,7 +13,9 @@ jobs:
   measure:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: OWNER/whyslow@main
         with:
           mode: measure

@@ -3,6 +3,7 @@
 name: Profiles
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main]
 permissions:
@@ -13,7 +14,9 @@ jobs:
   profiles:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - name: Install perf
         run: command -v perf || { sudo apt-get update && sudo apt-get install -y "linux-tools-$(uname -r)"; }
       - uses: OWNER/whyslow@main

@@ -3,6 +3,7 @@ name: Benchmarks
 on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
 permissions:
   contents: read
 concurrency:
@@ -16,7 +17,9 @@ jobs:
       matrix:
         shard: [1, 2, 3]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: OWNER/whyslow@main
         with:
           mode: measure

@@ -4,6 +4,7 @@ on:
   pull_request:
     # With the last two, the label accept-regression takes effect at once.
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
 permissions:
   contents: read
   pull-requests: write
@@ -15,5 +16,7 @@ jobs:
   whyslow:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
       - uses: OWNER/whyslow@main

@@ -1,12 +1,16 @@
 """The shell steps of action.yml and of the example workflows, with real measurements."""
 
+import base64
 import hashlib
+import os
+import re
 import tarfile
 
 import pytest
-from support.driver import PROGRAM, ROOT
+from support.driver import PROGRAM, ROOT, run
 from support.github import TOKEN, Token
 from support.markdown import Page
+from support.repository import Repository
 from support.workflow import Runner
 
 MORE = """
@@ -21,6 +25,7 @@ matrix = { n = [1, 2] }
 def runner(tmp_path, github, repo, tools):
     """With pull request 12, which slows `validate` down, while main has since sped `parse` up."""
     repo.append("whyslow.toml", MORE)
+    repo.write({"Makefile": "app: main.c\n\tcc $(CFLAGS) -o app main.c\n"})
     repo.edit("whyslow.toml", 'build = "', 'measure = ["instructions"]\nbuild = "! env | grep ghs_ && ')
     fork_point = repo.commit()
     repo.edit("main.c", "100000", "50000")
@@ -52,7 +57,7 @@ def test_the_simple_workflow_builds_once_comments_and_obeys_the_label(runner, gi
     assert "::error file=main.c,line=12," in runner.log and runner.outputs["verdict"] == "regressed"
     assert list(runner.artifacts["whyslow-profiles"].glob("profiles/all.*.profile"))
 
-    github.pulls[12]["labels"] = [{"name": "accept-regression"}]
+    github.label(12)
     runner.inputs["args"] = "--filter '^(all|no such)$' --no-recheck"
     assert runner.run("simple.yml", *runner.pull_request) == {"whyslow": 0}, runner.log
     assert github.states(runner.head) == ["failure", "success"] and len(github.comments) == 1
@@ -113,6 +118,8 @@ def test_a_push_is_profiled_with_a_given_package(runner, github, tools, tmp_path
     [
         ({"mode": "both"}, "mode must be"),
         ({"shard": "1/2"}, "A shard needs"),
+        ({"base-dir": "old"}, "Give both"),
+        ({"base-dir": "old", "candidate-dir": "new", "base": "main"}, "Give one"),
         ({"args": "--nonsense"}, "Nothing was measured"),
     ],
 )
@@ -120,6 +127,94 @@ def test_a_wrong_input_fails_the_job(runner, github, inputs, message):
     runner.inputs = inputs
     assert runner.run("simple.yml", *runner.pull_request) == {"whyslow": 2}
     assert message in runner.log and not github.requests
+
+
+QUICKLY = "--filter all --no-recheck"
+
+
+def test_an_accepted_regression_passes_the_merge_queue(runner, github, repo):
+    runner.inputs["args"] = QUICKLY
+    _, event, merge = runner.pull_request
+    base = event["pull_request"]["base"]["sha"]
+    branch = f"gh-readonly-queue/main/pr-12-{base}"
+    group = {"merge_group": {"head_ref": f"refs/heads/{branch}", "head_sha": merge, "base_sha": base}}
+    assert runner.run("simple.yml", *runner.pull_request) == {"whyslow": 1}, runner.log
+    github.label(12)
+    # Since main has sped `parse` up, the same edit is a larger share there.
+    assert runner.run("simple.yml", "merge_group", group, merge) == {"whyslow": 0}, runner.log
+    assert github.states(merge) == ["success"] and github.states(runner.head) == ["failure"]
+
+    repo.edit("main.c", "i < 2 * SIZE", "i < 3 * SIZE")
+    worse = group["merge_group"]["head_sha"] = repo.commit()
+    assert runner.run("fork-measure.yml", "merge_group", group, worse) == {"measure": 0}, runner.log
+    started = {"id": 40, "event": "merge_group", "conclusion": "success", "head_sha": worse, "head_branch": branch}
+    assert runner.run("fork-comment.yml", "workflow_run", {"workflow_run": started}, base) == {"comment": 1}
+    assert github.states(worse) == ["failure"] and "take the label off" in runner.summary
+    (comment,) = github.bot_comments(12)
+    assert runner.head in comment and merge not in comment
+
+
+def test_trees_that_another_job_built_are_compared(runner, github):
+    runner.inputs["args"] = QUICKLY
+    assert runner.run("prebuilt.yml", *runner.pull_request) == {"build": 0, "measure": 1}, runner.log
+    (comment,) = github.bot_comments(12)
+    assert "Regressed: 1 benchmark" in comment and "validate" in comment and "parse" not in Page(comment).codes
+    assert "::error file=main.c,line=12," in runner.log and github.states(runner.head) == ["failure"]
+
+
+@pytest.mark.parametrize(
+    "checkout",
+    [
+        {"submodules": "true", "filter": "blob:none"},
+        {"persist-credentials": "true", "submodules": "true", "version": 4},
+        {"persist-credentials": "true", "submodules": "true", "version": 7},
+    ],
+)
+def test_a_private_repository_is_fetched_with_a_token_that_no_build_finds(runner, github, repo, checkout):
+    encoded = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+    # The brackets keep the search from finding itself. The job's folder is its home.
+    patterns = " ".join(f"-e '{text[:20]}[{text[20]}]'" for text in (TOKEN, encoded))
+    repo.write(
+        {"search.sh": f"! grep -rsl {patterns} {runner.folder}/tmp* /proc/$$/environ /proc/$PPID/environ | grep ."}
+    )
+    repo.edit("whyslow.toml", "! env | grep ghs_", "sh search.sh && test -e lib/version")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    library = Repository(repo.path / "lib", {"version": "1"})
+    repo.write({".gitmodules": '[submodule "lib"]\npath = lib\nurl = ../lib.git\n'})
+    base = repo.commit()
+    library.write({"version": "2"})
+    library.commit()
+    repo.slow_down()
+    head = repo.commit()
+    runner.server_url, runner.checkout, runner.inputs["args"] = github.url, checkout, QUICKLY
+    event = {"pull_request": github.open_pull(12, head, base_commit=base)}
+    assert runner.run("simple.yml", "pull_request", event, head) == {"whyslow": 1}, runner.log
+    assert encoded not in runner.log
+    kept = run("git", "config", "--list", cwd=runner.job / "workspace").count(encoded)
+    assert kept == ("persist-credentials" in checkout)
+
+
+def test_a_workspace_of_another_user_is_measured_as_in_a_container(runner):
+    if os.geteuid() == 0:
+        runner.after_checkout = lambda workspace: run("chown", "-R", "1234", workspace)
+    else:
+        runner.env["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    runner.server_url, runner.inputs["args"] = runner.github.url, QUICKLY
+    assert runner.run("simple.yml", *runner.pull_request) == {"whyslow": 1}, runner.log
+
+
+def test_git_says_why_it_has_no_repository(runner):
+    runner.after_checkout = lambda workspace: (workspace / ".git/config").write_text("[broken")
+    assert runner.run("simple.yml", *runner.pull_request) == {"whyslow": 2} and "bad config line" in runner.log
+
+
+def test_the_actions_that_it_uses_are_pinned_and_no_example_keeps_a_token():
+    used = re.findall(r"uses: (\S+)", (ROOT / "action.yml").read_text())
+    assert used and all(re.fullmatch(r"actions/[\w/-]+@[0-9a-f]{40}", name) for name in used)
+    for file in (ROOT / "examples").glob("*/*.yml"):
+        text = file.read_text()
+        assert text.count("actions/checkout@") == text.count("persist-credentials: false"), file
+        assert ("  pull_request:" in text) == ("  merge_group:" in text), file
 
 
 def test_every_example_is_run_here():

@@ -41,6 +41,7 @@ def test_the_workflow_tracks_a_push_and_judges_a_pull_request_by_the_history(why
     github.git_folder = repo.path
     runner = Runner(tmp_path, github, repo.path)
     runner.path = f"{tools}:{runner.path}"
+    runner.server_url = github.url  # As a private repository's.
     workflow = "../history/workflow.yml"
     assert runner.run(workflow, "push", {"before": earlier[-1]}, pushed[1]) == {"track": 3}, runner.log
     assert "does not build" in runner.summary

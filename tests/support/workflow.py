@@ -1,5 +1,6 @@
 """Runs the shell steps of a workflow and of action.yml as GitHub's runner would. GitHub's own actions are imitated."""
 
+import base64
 import fnmatch
 import json
 import os
@@ -47,6 +48,10 @@ class Runner:
         self.inputs = {}  # Added to each use of the action.
         self.path = os.environ["PATH"]
         self.token = TOKEN
+        self.server_url = "https://github.example"
+        self.checkout = {}  # Added to each use of actions/checkout, whose `version` says where it keeps the token.
+        self.env = {}
+        self.after_checkout = lambda workspace: None
         self.artifacts, self.caches = {}, {}
         self.log = self.summary = ""
         self.outputs = {}
@@ -74,8 +79,9 @@ class Runner:
         return self._steps(job["steps"], context)
 
     def _steps(self, steps, context):
+        failure = 0
         for step in steps:
-            if not holds(step, context):
+            if not holds(step, context) or (failure and "!cancelled()" not in step.get("if", "")):
                 continue
             given = expand(step.get("with", {}), context)
             if "run" in step:
@@ -86,9 +92,8 @@ class Runner:
                 imitation = getattr(self, "_" + re.sub(r"\W", "_", step["uses"].removeprefix("actions/").split("@")[0]))
                 status, outputs = 0, imitation(given, context)
             context["steps"][step.get("id")] = {"outputs": outputs or {}}
-            if status != 0:
-                return status
-        return 0
+            failure = failure or status
+        return failure
 
     def _action(self, given, outer):
         action = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -110,7 +115,8 @@ class Runner:
             "RUNNER_TEMP": self.job / "temp",
             "GITHUB_ACTION_PATH": ROOT,
             "GITHUB_API_URL": self.github.url,
-            "GITHUB_SERVER_URL": "https://github.example",
+            "GITHUB_SERVER_URL": self.server_url,
+            "GITHUB_WORKSPACE": self.job / "workspace",
             "GITHUB_REPOSITORY": REPOSITORY,
             "GITHUB_RUN_ID": "41",
             "GITHUB_SHA": context["github"]["sha"],
@@ -123,7 +129,7 @@ class Runner:
         result = subprocess.run(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
             cwd=self.job / "workspace" / expand(step.get("working-directory", "."), context),
-            env=env | expand(step.get("env", {}), context),
+            env=env | self.env | expand(step.get("env", {}), context),
             capture_output=True,
             text=True,
             check=False,
@@ -133,14 +139,33 @@ class Runner:
         return result.returncode, dict(line.split("=", 1) for line in files["output"].read_text().splitlines())
 
     def _checkout(self, given, context):
-        commit = context["github"]["sha"]
+        given = given | self.checkout
+        commit, workspace = context["github"]["sha"], self.job / "workspace"
+        is_served = self.server_url == self.github.url
+        key = f"http.{self.server_url}/.extraheader"
+        header = "AUTHORIZATION: basic " + base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        wanted = ["+refs/*:refs/remotes/all/*"] if given.get("fetch-depth") == "0" else ["--depth=1"]
+        if "filter" in given:
+            wanted.append(f"--filter={given['filter']}")
         for command in (
             ["init", "--quiet"],
-            ["remote", "add", "origin", f"file://{self.remote}"],
-            ["fetch", "--quiet", "--depth=1", "origin", commit],
+            [
+                "remote",
+                "add",
+                "origin",
+                f"{self.server_url}/{REPOSITORY}.git" if is_served else f"file://{self.remote}",
+            ],
+            ["fetch", "--quiet", "origin", *wanted, commit],
             ["checkout", "--quiet", commit],
+            *[["submodule", "--quiet", "update", "--init", "--depth=1"]] * ("submodules" in given),
         ):
-            run("git", *command, cwd=self.job / "workspace")
+            run("git", "-c", f"{key}={header}", *command, cwd=workspace)
+        if given.get("persist-credentials") != "false":
+            file = self.job / "temp/git-credentials.config" if given.get("version", 7) >= 6 else ".git/config"
+            run("git", "config", "--file", file, key, header, cwd=workspace)
+            if file != ".git/config":
+                run("git", "config", f"includeIf.gitdir:{workspace}/.git.path", file, cwd=workspace)
+        self.after_checkout(workspace)
 
     def _keep(self, path):
         kept = Path(tempfile.mkdtemp(dir=self.folder))
@@ -162,10 +187,12 @@ class Runner:
 
     def _upload_artifact(self, given, context):
         assert not re.search(r'[":<>|*?\\/]', given["name"])
-        self.artifacts[given["name"]] = self._keep(given["path"])
+        self.artifacts[given["name"]] = self._keep(self.job / "workspace" / given["path"])
         return {"artifact-url": f"https://github.example/artifacts/{given['name']}"}
 
     def _download_artifact(self, given, context):
-        assert given["run-id"] == "41" or given["github-token"], "another run's artifacts take a token"
-        for name in fnmatch.filter(self.artifacts, given["pattern"]):
-            shutil.copytree(self.artifacts[name], Path(given["path"]) / name)
+        assert given.get("run-id", "41") == "41" or given["github-token"], "another run's artifacts take a token"
+        names = fnmatch.filter(self.artifacts, given.get("pattern") or given["name"])
+        for name in names:
+            folder = self.job / "workspace" / given.get("path", ".") / (name if len(names) > 1 else "")
+            shutil.copytree(self.artifacts[name], folder, dirs_exist_ok=True)
