@@ -31,8 +31,9 @@ class SuiteTest : public testing::Test {
         journal.add(fmt::format("build {} {}", name_of(side), command));
         if (broken == side) throw Error(ErrorCode::kBuildFailed, "it does not compile", "");
       };
-      return checkout::BuiltRevision{
-          .work_dir = {folder.path() / name_of(side)}, .build = config.build, .builder = build};
+      return checkout::BuiltRevision{.work_dir = {folder.path() / name_of(side), folder.path() / name_of(side)},
+                                     .build = config.build,
+                                     .builder = build};
     };
     const test::NoProfiles profiles;
     return Suite(request, Instruments{&engine, processes, clock}, profiles)
@@ -136,13 +137,14 @@ TEST_F(SuiteTest, TheTeardownRunsEvenAfterAFailedCheck) {
   EXPECT_THAT(journal.starting_with("step base"), ElementsAre("step base up", "step base false", "step base down"));
 }
 
-TEST_F(SuiteTest, ABaseThatCannotRunTheNewDefinitionRunsItsOwn) {
+TEST_F(SuiteTest, BothSidesRunTheOldDefinitionIfTheBaseCannotRunTheNew) {
   engine.program = [](Side side, const sys::Command& command, uint64_t) {
     if (side == kBase && command.argv.size() > 1) throw measurement_error("unknown flag", "");
     return Rows{"main 1000"};
   };
   const results::Results all = compare("[[benchmark]]\nname = 'a'\nrun = 'app --new'\n", kOneBenchmark);
   EXPECT_THAT(journal.starting_with("count base"), ElementsAre("count base app --new seed=1", "count base app seed=1"));
+  EXPECT_EQ(journal.starting_with("count candidate").back(), "count candidate app seed=1");
   EXPECT_THAT(all.warnings.code_names(), Each("redefined"));
   EXPECT_TRUE(all.results.at(0).redefined);
 }
