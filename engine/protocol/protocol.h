@@ -31,6 +31,7 @@ enum class Message : uint32_t {
   kFailed,       // text: the engine cannot vouch for its counts
   kOpened,       // int32_t: a descriptor that the program can read from; answered by one byte, once whyslow has looked
   kMisses,       // Misses: a part of a report, if they were asked for
+  kClockRead,    // ClockRead; answered by a ClockRole
 };
 
 struct Header {
@@ -85,7 +86,34 @@ inline constexpr unsigned kMaxProbes = 32;
 inline constexpr unsigned kMaxProbeLabels = 3;
 
 // What a function does to the timer of a benchmark harness.
-enum class TimerRole : uint8_t { kNone, kBegins, kResumes, kPauses, kEnds };
+enum class TimerRole : uint8_t {
+  kNone,
+  kBegins,  // a loop, whose number of iterations is at kIterationsOffset from the first argument
+  kResumes,
+  kPauses,
+  kEnds,
+  kStarts,  // these two are around the timed code of a loop that also has reads of the clock around all of it
+  kStops,
+};
+inline constexpr uint64_t kIterationsOffset = 16;
+
+// A call that led to a read of the clock. The optimiser may inline a timer's functions, but never these.
+struct ClockRead {
+  Location call;      // the last byte of the instruction
+  uint64_t wrappers;  // the functions between it and the kernel
+};
+
+enum class ClockRole : uint8_t {
+  kNone,
+  kStarts,
+  kStops,
+  kAroundLoop,   // the loop's own; or, without debug information, perhaps that of code inlined into it
+  kInTurn,       // the same, where the timer has no functions left: the second and third of four are the timer's
+  kAroundTimed,  // of a loop that leaves the timing to the code in it
+};
+
+// What the first loop seems to have taken, so that a harness that fills a given time goes on with one iteration.
+inline constexpr int64_t kWarmUpSeconds = 2;
 
 struct Function {
   uint64_t entry = 0;  // file offset
@@ -95,6 +123,7 @@ struct Function {
   bool selector = false;         // of an indirect function: the roles below are for the code that it returns
   bool reports_crashes = false;  // a signal handler that never resumes after a fault
   bool region = false;
+  bool wraps_clock = false;
   TimerRole timer = TimerRole::kNone;
   AllocatorRole allocator;
 };

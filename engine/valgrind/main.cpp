@@ -6,6 +6,7 @@
 
 #include "core/channel.h"
 #include "core/flow.h"
+#include "core/harness_timer.h"
 #include "core/tallies.h"
 #include "valgrind/disguise.h"
 #include "valgrind/faults.h"
@@ -32,6 +33,7 @@ const char* exec_path = nullptr;  // while the core is handling an exec
 
 void before_fork(ThreadId thread) {
   forked_seed = next_child_seed(thread);
+  keep_loop_that_forks();
   channel::before_fork();
 }
 
@@ -56,6 +58,7 @@ void before_exec(ThreadId thread) {
 }
 
 void before_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/) {
+  if (number == __NR_clock_gettime) before_clock_read();
   count_syscall(number);
   if (number == __NR_futex) note_futex_call(thread, arguments);
   if (number == __NR_execve) exec_path = pointer_at<const char>(arguments[0]);
@@ -93,6 +96,7 @@ void after_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*
     channel::after_failed_fork();
     if (writes_to_file(number) && (sr_Err(result) == ENOSPC || sr_Err(result) == EDQUOT)) note_full_disk();
   } else {
+    if (number == __NR_clock_gettime) after_clock_read(arguments[1]);
     seed_syscall_result(thread, number, arguments, sr_Res(result));
     if (options.watches_inputs && opens_input(number, arguments)) show_input(static_cast<int32_t>(sr_Res(result)));
   }

@@ -4,6 +4,7 @@
 #include <ctime>
 #include "core/channel.h"
 #include "core/flow.h"
+#include "core/harness_timer.h"
 #include "core/tallies.h"
 #include "valgrind/faults.h"
 #include "valgrind/machine_code.h"
@@ -41,7 +42,7 @@ void send_report(HeapReport kind) {
   summary.disk_was_full = disk_was_full;
   summary.threads = threads_started();
   summary.toggled = counting_was_toggled();
-  summary.switched = counting_was_switched();
+  summary.switched = counting_was_switched() && timer_was_followed();
   summary.region_entered = region_was_entered();
   summary.recursion_flattened = recursion_was_flattened();
   summary.imprecise_fault = had_imprecise_fault();

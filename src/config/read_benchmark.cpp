@@ -61,7 +61,7 @@ void read_roles(Section& section, Benchmark& benchmark) {
   }
   if (benchmark.roles.empty()) {
     if (link) throw section.error("link", "there are no roles to link", "Give a `server` and a `client`.");
-    const char* fallback = benchmark.harness == Harness::kCriterion ? "cargo bench --workspace --bench '*'" : "";
+    const char* fallback = benchmark.harness == Harness::kCriterion ? "cargo bench --workspace" : "";
     benchmark.roles = {{.run = run.value_or(fallback), .cwd = benchmark.cwd, .settings = benchmark.settings}};
   } else if (run || benchmark.harness != Harness::kNone) {
     const char* key = run ? "run" : "harness";

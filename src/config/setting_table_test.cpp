@@ -26,6 +26,8 @@ env = {A = "b=c"}
 pass_env = "HOME"
 probes = "read size=arg3"
 allocators = "pool size=arg1"
+perf_event = "page-faults"
+sample_time = 4
 benchmark = [{name = "a", run = "app"}])",
                       "whyslow.toml")
       .benchmarks.at(0)

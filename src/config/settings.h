@@ -47,6 +47,8 @@ struct Settings {
   std::vector<std::string> pass_env;
   std::vector<std::string> probes;
   std::vector<std::string> allocators;
+  std::optional<std::string> perf_event;
+  std::optional<double> sample_time;  // For each side, in seconds.
 
   bool operator==(const Settings&) const = default;
   // Single values replace ours; variables and lists add to them.

@@ -52,7 +52,8 @@ Counted count_once(const config::Benchmark& benchmark, const checkout::WorkDir& 
         config::Role role = launch.role;
         sys::Command command = launch.command;
         if (harness != nullptr) {
-          harness->prepare_count(role, *benchmark.case_name);
+          harness->prepare_count(role, *benchmark.case_name,
+                                 context.timer ? Harness::Loops::kWarmUpFirst : Harness::Loops::kOne);
           command.argv = sys::command_words(role.run);
         }
         // With one seed, the two ends would draw the same keys and nonces.
@@ -96,6 +97,15 @@ Counted count_in_scope(config::Benchmark benchmark, const checkout::WorkDir& wor
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kScopeNotReached) throw;
     }
+  }
+  // A case need not be named after its function, but a run of the whole program shows which one has the loop.
+  settings.region = "";
+  const Counted whole = count_once(benchmark, work_dir, processes, context, Footprints::kNotWanted);
+  settings.region = function_with_loop(*harness, whole.profiles.begin()->second);
+  if (!settings.region->empty()) {
+    Counted counted = count_once(benchmark, work_dir, processes, context, footprints);
+    counted.region = *settings.region;
+    return counted;
   }
   throw measurement_error(fmt::format("the timed code of {} was never reached", *benchmark.case_name),
                           "Keep the program's symbols, or name the function to count with `region`.");

@@ -69,6 +69,7 @@ Warnings run_filled(const RunSpec& run, uint16_t port, const Launcher& launch) {
       throw error;  // The first failure is the one to mend.
     }
     check_space();
+    if (dynamic_cast<const CaseSkipped*>(&error) != nullptr) throw;
     const auto missing = checkout::remedy_for_missing_file(run.work_dir, benchmark.roles.back().cwd, error);
     throw Error(sys::code_of_failure(error.detail(), error.code()), error.what(), missing.value_or(error.remedy()),
                 error.detail());

@@ -51,10 +51,53 @@ void say_what_was_unseen(profile::Profile& profile, const measure::TimedRun& all
           size));
 }
 
+int64_t total_below(const profile::Profile& profile, std::string_view event, const std::vector<std::string>& patterns) {
+  // Parents come first.
+  IdVector<profile::StackId, char> is_below;
+  for (const profile::Stack& stack : profile.stacks) {
+    const auto matches = [&](const std::string& pattern) {
+      return glob_matches(pattern, profile.name(stack.function));
+    };
+    is_below.add(
+        static_cast<char>((stack.parent && is_below[stack.parent] != 0) || std::ranges::any_of(patterns, matches)));
+  }
+  int64_t total = 0;
+  for (size_t row = 0; row < profile.samples.size(); ++row) {
+    const profile::StackId stack = profile.samples.keys[row].stack;
+    if (stack && is_below[stack] != 0) total += profile.samples[profile.find_event(event)][row];
+  }
+  return total;
+}
+
+SampledRun sample_case(const Harness& harness, const config::Benchmark& benchmark, const RoleCommand& launch,
+                       const sys::Path& root) {
+  constexpr double kUsualSeconds = 0.5;
+  const sys::TemporaryFolder scratch;
+  config::Role role = launch.role;
+  harness.prepare_sampling(role, *benchmark.case_name, scratch.path(),
+                           benchmark.settings.sample_time.value_or(kUsualSeconds));
+  RoleCommand own{role, launch.command, launch.log, launch.attend};
+  own.command.argv = sys::command_words(role.run);
+  SampledRun run = sample_launch(own, root);
+  harness.check_log(launch.log);
+  run.iterations = harness.iterations(launch.log, scratch.path());
+  run.total_in_case = total_below(run.recording.profile, run.event, harness.regions(*benchmark.case_name));
+  const auto times = harness.times(launch.log, scratch.path());
+  run.iteration_time =
+      times.at(times.contains(profile::events::kCpuTime) ? profile::events::kCpuTime : profile::events::kTime);
+  return run;
+}
+
 }  // namespace
 
 int64_t SampledRun::samples() const {
   return recording.profile.totals[recording.profile.find_event(profile::events::kSamples)];
+}
+
+double SampledRun::total() const {
+  const auto seen = static_cast<double>(recording.profile.totals[recording.profile.find_event(event)]);
+  return seen * (1 + (static_cast<double>(recording.quality.lost.value_or(0)) /
+                      std::max(static_cast<double>(samples()), 1.0)));
 }
 
 SampledRun sample_launch(const RoleCommand& launch, const sys::Path& root) {
@@ -63,16 +106,20 @@ SampledRun sample_launch(const RoleCommand& launch, const sys::Path& root) {
   const sys::Command command =
       measure::steady_command(launch.command, {.set = settings.env, .pass = settings.pass_env}, root, folder);
   measure::Stopwatch stopwatch(std::span<const measure::PerfCounter>{});
-  measure::PerfRecord perf(stopwatch.prepare(command), settings.frequency.value_or(measure::kUsualFrequency),
-                           measure::parse_call_graph(settings.call_graph.value_or("auto")));
+  const measure::SamplingOptions options{settings.perf_event.value_or(std::string(formats::kOwnClock)),
+                                         settings.frequency,
+                                         measure::parse_call_graph(settings.call_graph.value_or("auto"))};
+  measure::PerfRecord perf(stopwatch.prepare(command), options);
   stopwatch.start(command, settings.cpu);
   finish_natively(launch, stopwatch);
   const bool left_some = end_background(launch, stopwatch);
   sys::require_free_space(folder.temporary());
 
-  SampledRun run{std::move(perf).finish(measure::Stopwatch::kProgram), stopwatch.timed_run()};
+  SampledRun run{std::move(perf).finish(measure::Stopwatch::kProgram), stopwatch.timed_run(),
+                 measure::name_of_perf_event(options.event)};
   profile::Profile& profile = run.recording.profile;
   profile.metadata[profile::metadata::kCommand] = shell_join(launch.command.argv);
+  if (!run.is_of_time()) profile.default_event = profile.find_event(run.event);
   profile.metadata[profile::metadata::kEngine] = "perf";
   profile.metadata[profile::metadata::kRoot] =
       root.empty() ? std::filesystem::current_path() : measure::real_root(root);
@@ -96,16 +143,8 @@ std::map<std::string, SampledRun> sample_benchmark(const config::Benchmark& benc
   std::map<std::string, SampledRun> runs;
   const auto launcher = [&](const RoleCommand& launch) {
     if (!launch.role.settings.has(config::Measure::kSamples)) return run_unmeasured(launch);
-    config::Role role = launch.role;
-    RoleCommand own{role, launch.command, launch.log, launch.attend};
-    if (harness != nullptr) {
-      // Left to itself, a harness fills a fixed time with as much work as fits, and both sides would cost the same.
-      harness->prepare_count(role, *benchmark.case_name);
-      own.command.argv = sys::command_words(role.run);
-    }
-    SampledRun run = sample_launch(own, work_dir.root);
-    if (harness != nullptr) harness->check_log(launch.log);
-    runs.emplace(role.name, std::move(run));
+    runs.emplace(launch.role.name, harness == nullptr ? sample_launch(launch, work_dir.root)
+                                                      : sample_case(*harness, benchmark, launch, work_dir.root));
   };
   warnings.add_all(run_once({benchmark, work_dir, logs.path(), kNativePolls, kRealProcesses}, launcher));
   return runs;
@@ -120,7 +159,7 @@ profile::Profile pool_runs(std::vector<SampledRun> runs) {
     quality.add(run.recording.quality);
     all.user_nanoseconds += run.timed_run.user_nanoseconds;
     all.system_nanoseconds += run.timed_run.system_nanoseconds;
-    if (run.samples() == 0) continue;
+    if (run.samples() == 0 && run.is_of_time()) continue;
     threads_by_run.push_back(run.recording.profile.timeline.threads.size());
     profiles.push_back(std::move(run.recording.profile));
   }
@@ -138,7 +177,7 @@ profile::Profile pool_runs(std::vector<SampledRun> runs) {
   }
   pooled.metadata[profile::metadata::kRuns] = std::to_string(runs.size());
   formats::report_quality(quality, pooled);
-  say_what_was_unseen(pooled, all);
+  if (runs.front().is_of_time()) say_what_was_unseen(pooled, all);
   diff::add_line_hashes(pooled);
   return pooled;
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "diff/match/indexed_profile.h"
+#include "run/harness/harness.h"
 #include "suite/own_code.h"
 #include "sys/parallel.h"
 #include "verdict/judge.h"
@@ -38,7 +39,7 @@ BenchmarkState::BenchmarkState(const Task& task, const SuiteContext& context, co
 
 std::optional<results::Failure> BenchmarkState::failure() const {
   if (failures_[kCandidate]) return failures_[kCandidate];
-  return task_.is_new && !base_has_run_ ? std::nullopt : failures_[kBase];
+  return (task_.is_new || skipped_[kBase]) && !base_has_run_ ? std::nullopt : failures_[kBase];
 }
 
 void BenchmarkState::attempt(Side side, const Work& work, std::string_view when) {
@@ -47,6 +48,7 @@ void BenchmarkState::attempt(Side side, const Work& work, std::string_view when)
     work(side, definitions_[side], context_.builds.tree(side)->work_dir);
     if (side == kBase) base_has_run_ = true;
   } catch (const Error& error) {
+    skipped_[side] = dynamic_cast<const run::CaseSkipped*>(&error) != nullptr;
     const std::string_view where = context_.builds.where(side);
     failures_[side] =
         results::failure_of(error, fmt::format("{}{}{}", where, where.empty() || when.empty() ? "" : ", ", when));
@@ -169,6 +171,13 @@ Outcome BenchmarkState::finish() && {
   if (const auto failed = failure()) {
     Result like = new_result("", "", "");
     like.failure = failed;
+    // Only a skip that the change brings could hide a regression.
+    if (skipped_[kCandidate] && !base_has_run_ && (skipped_[kBase] || !failures_[kBase] || task_.is_new)) {
+      like.verdict = Verdict::kRemoved;
+      like.failure.reset();
+      outcome.warnings.add(WarningCode::kBenchmarkSkipped,
+                           fmt::format("Left out of the comparison, so nothing gates it: {}.", failed->cause));
+    }
     outcome.results = results_without_values(task_.candidate, like);
   } else if (failures_[kBase]) {
     outcome.warnings.add(WarningCode::kBenchmarkAdded,

@@ -98,6 +98,7 @@ class BenchmarkState {
   const SuiteContext& context_;
   BySide<config::Benchmark> definitions_;
   SideFailures failures_;
+  BySide<bool> skipped_{};  // Its failure is that the case chose not to run.
   bool base_has_run_ = false;
 };
 

@@ -41,8 +41,10 @@ std::vector<run::Case> list_cases(const config::Benchmark& benchmark, const chec
     throw measurement_error(fmt::format("`{}` printed a NUL", step.command), "Have it print one name a line.");
   if (!cases.empty()) return cases;
   throw measurement_error(fmt::format("`{}` names no case", step.command),
-                          harness == nullptr ? "Have it print one name a line, on standard output."
-                                             : "Check `harness`, and that `run` leads to benchmarks written with it.",
+                          harness == nullptr
+                              ? "Have it print one name a line, on standard output."
+                              : "Check `harness`, and that `run` leads to benchmarks written with it. Cargo leaves out "
+                                "those whose `required-features` it is not given with --features.",
                           sys::tail_of_file(step.log));
 }
 
@@ -51,6 +53,7 @@ config::Benchmark for_case(config::Benchmark benchmark, const run::Case& one) {
   benchmark.case_name = one.id;
   if (!one.run.empty()) benchmark.roles[0].run = one.run;
   if (!one.cwd.empty()) benchmark.roles[0].cwd = one.cwd;
+  benchmark.roles[0].settings.env.insert(one.env.begin(), one.env.end());
   return benchmark;
 }
 

@@ -54,14 +54,14 @@ echo more >> data/kept; rm -r data/gone link; mkdir -p new/deep; chmod 500 new; 
 """
     repo.write({"run.sh": script})
     configure(repo, *(benchmark('run = "sh run.sh"', name) for name in "abc"), build="sleep 0.02; cp /bin/true app")
-    assert len(whyslow.json("run", *COUNT, "--jobs", "3")["results"]) == 3
-    assert len(whyslow.json("run", *COUNT)["results"]) == 3
+    assert len(whyslow.json("run", *COUNT[:2], "--jobs", "3")["results"]) == 3
+    assert len(whyslow.json("run", *COUNT[:2])["results"]) == 3
 
 
 def test_benchmarks_that_write_one_file_do_not_race(whyslow, repo):
     script = "sh -c 'echo {0} > scratch; sleep 0.3; grep -q {0} scratch && rm scratch'"
     configure(repo, *(benchmark(f'run = "{script.format(name)}"', name) for name in ("one", "two", "six")), build=":")
-    assert whyslow.json("run", *COUNT, "--jobs", "3")["verdict"] == "measured"
+    assert whyslow.json("run", *COUNT[:2], "--jobs", "3")["verdict"] == "measured"
 
 
 @pytest.mark.parametrize("command", ["{}/app", "sh -c 'cd {} && ./app'"])
@@ -105,8 +105,8 @@ def test_no_build_step_or_benchmark_can_read_a_token(whyslow, repo):
     steps = 'run = "sh look.sh x"\nsetup = "sh look.sh x"\npass_env = ["GITHUB_TOKEN", "OTHER"]'
     configure(repo, benchmark(steps), build="sh look.sh x")
     names = ["GITHUB_TOKEN", "GH_TOKEN", "ACTIONS_RUNTIME_TOKEN", "WHYSLOW_WEBHOOK_SECRET"]
-    whyslow("run", *COUNT, env=dict.fromkeys(names, "hush-hush") | {"OTHER": "visible-x"})
-    whyslow("run", *COUNT, env={"OTHER": "visible-x hush-hush"}, status=3)
+    whyslow("run", *COUNT[:2], env=dict.fromkeys(names, "hush-hush") | {"OTHER": "visible-x"})
+    whyslow("run", *COUNT[:2], env={"OTHER": "visible-x hush-hush"}, status=3)
 
 
 def test_a_definition_that_the_base_cannot_run_gives_way_to_the_old_one(whyslow, repo):

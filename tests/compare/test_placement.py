@@ -65,10 +65,10 @@ def test_the_same_calls_on_another_heap_pass_and_say_why(whyslow, repo):
 def test_other_calls_of_the_allocator_are_no_placement(whyslow, repo):
     repo.write({"main.c": GROWING} | sizes(5000))
     repo.commit()
-    repo.write(sizes(1200, each=4000))
+    repo.write(sizes(5001, each=4000))
     found = result(whyslow.json("compare", "--measure", "instructions,allocations", status=1))
     assert found["verdict"] == "regressed"
-    assert not [row for row in found["diff"]["rows"] if "heap_layout" in row["reasons"]]
+    assert not [row for row in found["diff"]["rows"] if row["reasons"] == [{"code": "heap_layout"}]]
 
 
 @pytest.mark.parametrize("size", [5000, 9000, 17000])

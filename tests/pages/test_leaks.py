@@ -51,12 +51,12 @@ def test_another_tools_profile_reaches_only_tracked_files(whyslow, repo, tmp_pat
 
 def test_a_folder_that_is_used_again_loses_the_earlier_run_and_nothing_else(whyslow, repo, tmp_path):
     out = tmp_path / "out"
-    whyslow("run", *COUNT, "--out", out)
+    whyslow("run", *COUNT[:2], "--out", out)
     own = [out / "profiles/mine.profile", out / "sources/notes.txt", out / "notes"]
     for file in own:
         file.write_text("mine")
     repo.write({"whyslow.toml": benchmark('run = "true"', "other")})
-    whyslow("run", *COUNT, "--out", out)
+    whyslow("run", *COUNT[:2], "--out", out)
     left = {file for file in out.rglob("*") if file.is_file()}
     assert left == {*own, out / "results.json", out / "report.html", out / "profiles/other.candidate.profile"}
 
@@ -64,7 +64,7 @@ def test_a_folder_that_is_used_again_loses_the_earlier_run_and_nothing_else(whys
 def test_nothing_is_written_through_a_link_in_the_folder(whyslow, repo, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/profiles").symlink_to(repo.path)
-    assert "is a link" in whyslow("run", *COUNT, "--out", tmp_path / "out", status=2).stderr
+    assert "is a link" in whyslow("run", *COUNT[:2], "--out", tmp_path / "out", status=2).stderr
 
 
 def test_what_a_killed_run_left_goes_with_the_next(whyslow, repo, tmp_path):
@@ -72,12 +72,12 @@ def test_what_a_killed_run_left_goes_with_the_next(whyslow, repo, tmp_path):
     (temporary / "whyslow-master").mkdir(parents=True, mode=0o700)
     whyslow.env["TMPDIR"] = str(temporary)
     repo.write({"whyslow.toml": benchmark('run = "sleep 60"')})
-    with whyslow.start("run", *COUNT, "--out", out) as process:
+    with whyslow.start("run", *COUNT[:2], "--out", out) as process:
         while len(list(temporary.iterdir())) < 2 and process.poll() is None:
             time.sleep(0.02)
         time.sleep(0.2)
         process.send_signal(signal.SIGKILL)
     assert list(out.glob("whyslow-*"))
     repo.write({"whyslow.toml": benchmark('run = "true"')})
-    whyslow("run", *COUNT, "--out", out)
+    whyslow("run", *COUNT[:2], "--out", out)
     assert [*out.glob("whyslow-*"), *temporary.iterdir()] == [temporary / "whyslow-master"]

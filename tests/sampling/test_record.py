@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.driver import PROGRAM, Whyslow, row
+from support.driver import PROGRAM, Whyslow, row, run
 from support.firefox_profiler import opened_in_viewer
 from support.samples import by_name, causes, share_ending, stacks
 from support.suites import by_title
@@ -122,3 +122,55 @@ def test_both_roles_are_sampled_into_one_firefox_profile(whyslow, repo, programs
         assert (profile["rows"][0]["name"], profile["total"]) == (function, results[f"pair/{role}"]["candidate"])
     both = by_name(whyslow.json("show", f"out/{results['pair/client']['firefox_profile']}"))
     assert {"steady", "varying"} <= both.keys()
+
+
+FAULTS = ["--measure", "samples", "--perf-event", "page-faults", "--call-graph", "fp"]
+
+
+def test_each_page_fault_is_recorded(whyslow, programs):
+    assert "page-faults" in whyslow("record", *FAULTS, "-o", "p", "--", programs / "framed", "touch", 2).stderr
+    report = whyslow.json("show", "p")
+    assert (report["event"], row(report, "touch")["self"]) == ("page-faults", 2000)
+
+
+def test_a_tracepoint_is_recorded_each_time(whyslow):
+    if "syscalls:sys_enter_clock_nanosleep" not in run("perf", "list", "tracepoint"):
+        pytest.skip("this user has no tracepoints")
+    sleeps = ["--measure", "samples", "--perf-event", "syscalls:sys_enter_clock_nanosleep", "-o", "p", "--"]
+    whyslow("record", *sleeps, "sh", "-c", "sleep 0.01; sleep 0.01; sleep 0.01")
+    assert whyslow.json("show", "p")["total"] == 3
+    assert "0 syscalls:" in whyslow("record", *sleeps, "true").stderr
+
+
+def test_compare_judges_by_the_chosen_event(whyslow, programs):
+    commands = [f"{programs}/framed outer {spins} touch {pages}" for spins, pages in ((9, 2), (1, 3), (1, 2))]
+    (result,) = whyslow.json("compare", "--exec", commands[0], commands[1], *FAULTS, status=1)["results"]
+    touch = row(result["diff"], "touch")
+    assert (result["event"], 2 * touch["candidate"]) == ("page-faults", 3 * touch["base"])
+    (result,) = whyslow.json("compare", "--exec", commands[0], commands[2], *FAULTS)["results"]
+    assert result["verdict"] == "unchanged"
+
+
+def test_a_command_is_repeated_for_the_sample_time(whyslow, repo):
+    (repo.path / "whyslow.toml").write_text('[[benchmark]]\nname = "nap"\nrun = "sleep 0.5"\nsample_time = "1.4s"\n')
+    (result,) = whyslow.json("run", *FAULTS, "--out", "out")["results"]
+    assert whyslow.json("show", f"out/{result['candidate_profile']}")["metadata"]["runs"] in ("2", "3")
+
+
+def test_an_event_that_perf_lacks_is_explained(whyslow):
+    for event, status in (("no-such-event", 3), ("cycles,faults", 2)):
+        failed = whyslow("record", "--measure", "samples", "--perf-event", event, "--", "true", status=status)
+        assert event in failed.stderr and "perf list" in failed.stderr
+
+
+def test_cycles_are_never_the_clock_under_another_name(whyslow, tmp_path, programs):
+    run("perf", "stat", "-e", "cycles:u", "-o", tmp_path / "stat", "true")
+    status = 3 if "not supported" in (tmp_path / "stat").read_text() else 0
+    command = [programs / "plain", "outer", 20]
+    assert "cycles" in whyslow("record", *SAMPLES, "--perf-event", "cycles", "--", *command, status=status).stderr
+
+
+def test_too_few_pairs_of_an_event_are_saved_as_inconclusive(whyslow):
+    whyslow("compare", "--exec", "true", "true", *FAULTS, "--time-budget", "1ms", "--out", "out", status=3)
+    (result,) = whyslow.json("report", "out", status=3)["results"]
+    assert (result["verdict"], causes(result["diff"])) == ("inconclusive", [])

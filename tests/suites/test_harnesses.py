@@ -2,7 +2,7 @@
 
 import pytest
 from support.driver import run
-from support.suites import COUNT, ONE_SAMPLE, PROGRAMS, by_title, verdicts
+from support.suites import CARGO_OFFLINE, COUNT, ONE_SAMPLE, PROGRAMS, by_title, verdicts
 
 MAIN = "int main(void) { return 0; }\n"
 CMAKE_START = "cmake_minimum_required(VERSION 3.16)\n"
@@ -20,21 +20,36 @@ criterion = { version = "*", default-features = false }
 name = "spins"
 harness = false
 
+[[bench]]
+name = "gated"
+harness = false
+required-features = ["nightly"]
+
+[features]
+nightly = []
+
 [profile.bench]
 opt-level = 0
 
 [profile.bench.package."*"]
 debug = false
 """
-OFFLINE = """\
-[source.crates-io]
-replace-with = "debian"
-
-[source.debian]
-directory = "/usr/share/cargo/registry"
-
+CARGO_CONFIG = """
 [build]
 target-dir = "{target}"
+
+[env]
+SPINS = {{ value = "benches/work.rs", relative = true }}
+"""
+# Behaves as releases of Google Benchmark do that are newer than Debian's.
+NEWER_GOOGLE = """\
+#!/bin/sh
+case "$*" in
+  *list_tests*format=console) echo wide; echo plain ;;
+  *list_tests*) echo '{ "benchmarks": [' ;;
+  *wide*) if [ -e skips ]; then printf '      "skipped": true,\\n      "skip_message": "needs AVX-512",\\n'; fi ;;
+esac
+case "$*" in *filter*) printf '      "real_time": 5,\\n      "cpu_time": 5,\\n' ;; esac
 """
 
 
@@ -63,6 +78,9 @@ def test_google_benchmark_counts_only_the_timed_loop(whyslow, project):
         "paused/threads:2": (2000, 2000),
         "it's <a[0]> $HOME (x)": (1000, 1000),
         "steady/min_time:0.010": (1000, 1000),
+        "lazy": (1000, 1000),
+        "lazy/min_time:0.010/min_warmup_time:0.010": (1000, 1000),
+        "lambda": (1000, 1000),
     }
     assert list(results) == list(rounds)
     for name, (base, candidate) in rounds.items():
@@ -76,22 +94,67 @@ def test_google_benchmark_counts_only_the_timed_loop(whyslow, project):
     cached = whyslow.json("run", "--filter", "sized/1$", "--measure", "instructions,cache")
     assert by_title(cached)["sized/1"]["candidate"] == results["sized/1"]["candidate"]
     assert by_title(cached, "estimated_cycles") and "Caches were simulated in all of sized" in str(cached["warnings"])
+    for result in by_title(
+        whyslow.json("run", "--filter", "HOME|lambda", "--measure", "cache"), "estimated_cycles"
+    ).values():
+        assert result["verdict"] == "measured" and result["candidate"] > 2000
+
+
+@pytest.mark.usefixtures("may_sample")
+def test_a_case_is_sampled_for_long_enough_and_compared_by_the_iteration(whyslow, project):
+    config = """
+        build = "c++ -O2 -g -o suite suite.cpp -lbenchmark"
+        [[benchmark]]
+        harness = "google-benchmark"
+        run = "./suite --benchmark_filter=sized/10"
+        measure = ["samples"]
+    """
+    files = {"suite.cpp": (PROGRAMS / "google.cpp").read_text(), "work.h": (PROGRAMS / "work.h").read_text()}
+    project(config, files).edit("work.h", " WORK 1000", " WORK 9000")
+    (result,) = whyslow.json("compare", "HEAD", status=1)["results"]
+    assert result["base"] > 500 and 5 < result["candidate"] / result["base"] < 15
+    assert result["diff"]["rows"][0]["name"] == "spin"
+
+
+@pytest.mark.parametrize(
+    ("skipping", "verdict", "status"), [("old new", "removed", 0), ("old", "added", 0), ("new", "failed", 3)]
+)
+def test_a_skip_fails_only_if_the_change_brings_it(whyslow, tmp_path, skipping, verdict, status):
+    for side in ("old", "new"):
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "suite").write_text(NEWER_GOOGLE)
+        (tmp_path / side / "whyslow.toml").write_text(
+            '[[benchmark]]\nharness = "google-benchmark"\nrun = "sh suite --benchmark_format=json"\n'
+        )
+    for side in skipping.split():
+        (tmp_path / side / "skips").touch()
+    report = whyslow.json("compare", "--dirs", "old", "new", "--measure", "time", "--out", "out", status=status)
+    found = {one["benchmark"]: one["verdict"] for one in report["benchmarks"]}
+    assert list(found) == ["wide", "plain"] and found["wide"] == verdict
+    for form in ("text", "markdown"):
+        printed = whyslow("report", "out", "--format", form, status=status)
+        assert "needs AVX-512" in printed.stdout + printed.stderr
 
 
 def test_criterion_counts_one_iteration_without_its_setup(whyslow, project, tmp_path):
     # Cargo's configuration names one target folder, which must not give both sides one program.
     files = {
         "Cargo.toml": MANIFEST,
-        ".cargo/config.toml": OFFLINE.format(target=tmp_path / "target"),
+        ".cargo/config.toml": CARGO_OFFLINE + CARGO_CONFIG.format(target=tmp_path / "target"),
         "src/lib.rs": "",
         "benches/spins.rs": (PROGRAMS / "criterion.rs").read_text(),
+        "benches/gated.rs": 'compile_error!("Built without being asked for.");\n',
         "benches/work.rs": "const WORK: u64 = 10_000;\n",
     }
-    repository = initialised(whyslow, project, files)
+    repository = project('[[benchmark]]\nharness = "criterion"\n', files)
     repository.edit("benches/work.rs", "10_000", "15_000")
     report = whyslow.json("compare", "HEAD", *COUNT, status=1)
-    assert verdicts(report) == {"spin": "regressed", "spin (it's $x)": "unchanged", "custom": "unchanged"}
-    plain, batched, custom = by_title(report).values()
+    long = "long " * 20
+    others = ["spin (it's $x)", "custom", "lazy", "profiled", f"{long}one", f"{long}two"]
+    assert verdicts(report) == {"spin": "regressed"} | dict.fromkeys(others, "unchanged")
+    plain, batched, custom, lazy, profiled, one, two = by_title(report).values()
+    assert 0 < profiled["base"] - 100_000_000 < 500
+    assert 2000 < lazy["base"] < 2600 and 2000 < one["base"] < 2500 and two["base"] - one["base"] == 2000
     assert plain["candidate"] - plain["base"] == 10_000
     assert plain["diff"]["rows"][0]["name"] == "spins::spin"
     # Unoptimised, the loop around the routine takes some hundreds.
@@ -146,3 +209,21 @@ def test_init_never_takes_a_name_such_as_release_for_a_program(whyslow):
         (whyslow.cwd / "Makefile").write_text(rules.format(needs))
         whyslow("init", "--force")
         assert f'run = "{program}"' in (whyslow.cwd / "whyslow.toml").read_text()
+
+
+def test_init_turns_on_the_features_that_a_members_benchmark_requires(whyslow, project):
+    member = """
+        package = { name = "member", version = "0.1.0" }
+        features = { insides = [] }
+        dev-dependencies = { criterion = { package = "fork", path = "../fork" } }
+        bench = [{ name = "gated", harness = false, required-features = ["insides"] }]
+    """
+    files = {
+        "Cargo.toml": '[workspace]\nmembers = ["member", "fork"]\n',
+        "fork/Cargo.toml": 'package = { name = "fork", version = "0.1.0" }\nlib = { bench = false }\n',
+        "fork/src/lib.rs": "",
+        "member/Cargo.toml": member,
+        "member/benches/gated.rs": 'fn main() { std::env::var("CRITERION_HOME").unwrap(); println!("one: bench") }\n',
+    }
+    initialised(whyslow, project, files)
+    assert whyslow("list").stdout.split() == ["one"]

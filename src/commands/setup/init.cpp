@@ -25,6 +25,7 @@ results::StartingConfig write_starting_config(const sys::Path& folder, IfPresent
   text += "# inputs = [\"data/big.json\"]  # ignored by git, but needed on both sides\n\n[[benchmark]]\n";
   text += fmt::format("name = {}\n", double_quoted(guess.harness.empty() ? program.filename().string() : "{case}"));
   if (!guess.harness.empty()) text += fmt::format("harness = {}\n", double_quoted(guess.harness));
+  if (!guess.run.empty()) text += fmt::format("run = {}\n", double_quoted(guess.run));
   if (guess.harness != "criterion")
     text += fmt::format("run = {}\n",
                         double_quoted(shell_quote((program.has_parent_path() ? program : "." / program).string())));

@@ -4,7 +4,9 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "run/harness/cargo.h"
@@ -43,6 +45,20 @@ std::string make_target(const std::string& makefile) {
   return contains(target, "$") || is_library ? "" : target;
 }
 
+// Empty if the default command builds them all. It would leave out those that require features.
+std::string bench_command(const std::vector<run::CargoTarget>& benches, const sys::Path& folder) {
+  std::set<std::string> features;
+  for (const run::CargoTarget& bench : benches) {
+    // Cargo's first resolver does not take the name of the package that it is run in.
+    const bool is_here = std::filesystem::equivalent(bench.package, folder);
+    for (const std::string& feature : bench.required_features)
+      features.insert(is_here || contains(feature, "/") ? feature : bench.package_name + "/" + feature);
+  }
+  if (features.empty()) return "";
+  return "cargo bench --workspace --features " +
+         shell_quote(join(std::vector<std::string>(features.begin(), features.end()), ","));
+}
+
 ProjectGuess guess_cargo(const sys::Path& folder, const std::string& manifest) {
   ProjectGuess guess{"Cargo",
                      "CARGO_PROFILE_RELEASE_DEBUG=true CARGO_PROFILE_RELEASE_STRIP=false cargo build --release"};
@@ -53,12 +69,14 @@ ProjectGuess guess_cargo(const sys::Path& folder, const std::string& manifest) {
             .output);
   }
   if (targets.empty()) targets.push_back({first_match(manifest, R"re((?m)^name\s*=\s*"([^"]+)")re"), "bin"});
-  if (std::ranges::any_of(targets,
-                          [](const run::CargoTarget& one) { return one.kind == "bench" && one.uses_criterion; }))
-    return {.build_system = "Cargo", .build = "", .harness = "criterion"};
+  const auto is_criterion = [](const run::CargoTarget& one) { return one.kind == "bench" && one.uses_criterion; };
+  if (std::ranges::any_of(targets, is_criterion)) {
+    std::erase_if(targets, std::not_fn(is_criterion));
+    return {.build_system = "Cargo", .build = "", .harness = "criterion", .run = bench_command(targets, folder)};
+  }
   for (const std::string kind : {"bin", "example"}) {
     for (const run::CargoTarget& target : targets) {
-      if (target.kind != kind || target.needs_features || target.name.empty()) continue;
+      if (target.kind != kind || !target.required_features.empty() || target.name.empty()) continue;
       if (!target.package_name.empty())
         guess.build += " " + shell_join(std::vector<std::string>{"-p", target.package_name, "--" + kind, target.name});
       guess.program = sys::Path(kind == "bin" ? "target/release" : "target/release/examples") / target.name;

@@ -12,7 +12,7 @@ namespace whyslow::formats {
 bool sniff_perf_data(std::string_view head);
 Document read_perf_data(sys::ByteStream input, const ReadOptions& options);
 
-// The event that whyslow samples by.
+// The event that whyslow samples by, unless another is chosen.
 inline constexpr std::string_view kOwnClock = "cpu-clock";
 
 struct OwnRecording {
@@ -21,7 +21,8 @@ struct OwnRecording {
 };
 
 // Of a recording that was just made on this machine: only the samples that have a copy of the stack, or only the
-// others, and none of the program called `helper`.
-OwnRecording read_own_recording(const sys::Path& file, bool with_stack_copies, std::string_view helper);
+// others, and none of the program called `helper`. Their event is given the name `event`.
+OwnRecording read_own_recording(const sys::Path& file, bool with_stack_copies, std::string_view helper,
+                                std::string_view event);
 
 }  // namespace whyslow::formats

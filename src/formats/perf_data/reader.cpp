@@ -17,6 +17,7 @@ namespace {
 struct OwnSelection {
   bool stack_copies;
   std::string_view helper;
+  std::string_view event;
 };
 
 // The second pass over a recording, for its samples.
@@ -53,11 +54,12 @@ class SampleReader {
 
   // Names are added in the file's order, so that the default event does not depend on which fired first.
   void add_events() {
+    if (own_) sink_.event(own_->event);  // Also if it never fired.
     std::vector<bool> sampled(events_.size());
     for (const Waiting& one : waiting_) sampled[one.sample.event.index()] = true;
     for (size_t index = 0; index < events_.size(); ++index) {
       if (sampled[index] && !events_[index]) {
-        events_[index] = sink_.event(own_ ? kOwnClock : survey_.events.all()[index].name);
+        events_[index] = sink_.event(own_ ? own_->event : survey_.events.all()[index].name);
       }
     }
   }
@@ -209,10 +211,12 @@ Document read_perf_data(sys::ByteStream input, const ReadOptions& options) {
   return {.profile = std::move(profile)};
 }
 
-OwnRecording read_own_recording(const sys::Path& file, bool with_stack_copies, std::string_view helper) {
+OwnRecording read_own_recording(const sys::Path& file, bool with_stack_copies, std::string_view helper,
+                                std::string_view event) {
   constexpr size_t kLongestName = 15;  // That the kernel keeps.
   const perf::RecordFile records(sys::ByteStream::open(file));
-  return perf::SampleReader(records, {}, perf::OwnSelection{with_stack_copies, helper.substr(0, kLongestName)}).read();
+  return perf::SampleReader(records, {}, perf::OwnSelection{with_stack_copies, helper.substr(0, kLongestName), event})
+      .read();
 }
 
 }  // namespace whyslow::formats

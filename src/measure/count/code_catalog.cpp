@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "measure/count/allocators.h"
 #include "measure/count/function_pattern.h"
+#include "measure/count/report_checks.h"
+#include "measure/count/timer_roles.h"
 #include "names/short_name.h"
 
 namespace whyslow::measure {
@@ -51,18 +53,6 @@ std::optional<protocol::AllocatorRole> known_role_of(const symbols::CodeFunction
 // The compiler splits a function's slow path off; calling that is no second call.
 bool is_split_off(const symbols::CodeFunction& code) {
   return contains(code.symbol, ".part.") || contains(code.symbol, ".cold");
-}
-
-protocol::TimerRole timer_role_of(const symbols::CodeFunction& code, const HarnessTimer& timer) {
-  using protocol::TimerRole;
-  if (is_split_off(code)) return TimerRole::kNone;
-  const FunctionNames names(code);
-  for (const auto& [pattern, role] :
-       {std::pair(&timer.begins, TimerRole::kBegins), std::pair(&timer.resumes, TimerRole::kResumes),
-        std::pair(&timer.pauses, TimerRole::kPauses), std::pair(&timer.ends, TimerRole::kEnds)}) {
-    if (!pattern->empty() && names.match(*pattern)) return role;
-  }
-  return TimerRole::kNone;
 }
 
 }  // namespace
@@ -118,13 +108,26 @@ symbols::ObjectFile& CodeCatalog::object_to_symbolise(uint32_t number) {
   return *entry.file;
 }
 
+protocol::ClockRole CodeCatalog::role_of_clock_read(const protocol::ClockRead& read) {
+  const uint32_t number = protocol::object_of(read.call);
+  check_report(options_.timer && has_object(number));
+  const protocol::ClockRole role =
+      clock_role_of(*options_.timer, read, object_to_symbolise(number), entries_[number - 1].table.functions);
+  if (role == protocol::ClockRole::kAroundTimed) {
+    warnings_.add(WarningCode::kOtherScope,
+                  "The harness's timer is not used by iter_custom, so all of its closure was counted, with any set-up "
+                  "inside it.");
+  }
+  return role;
+}
+
 void CodeCatalog::assign_roles(const symbols::CodeFunction& code, protocol::Function& function) {
   // Every Rust program installs this one.
   function.reports_crashes =
       code.symbol.starts_with('_') && contains(code.symbol, "14stack_overflow3imp14signal_handler");
   function.selector = code.is_resolver;
   if (options_.allocations) function.allocator = known_role_of(code).value_or(protocol::AllocatorRole{});
-  if (options_.timer) function.timer = timer_role_of(code, *options_.timer);
+  if (options_.timer && !is_split_off(code)) assign_timer_roles(*options_.timer, code, function);
   const bool declared_allocators = options_.allocations && !options_.allocators.empty();
   if (options_.region.empty() && options_.probes.empty() && !declared_allocators) return;
 

@@ -37,6 +37,8 @@ class CodeCatalog {
   // For a file that process `pid` has mapped.
   const Table& table_for(pid_t pid, protocol::ObjectRequest file, const sys::Path& path);
 
+  protocol::ClockRole role_of_clock_read(const protocol::ClockRead& read);
+
   bool has_object(uint32_t number) const { return number >= 1 && number <= entries_.size(); }
   bool has_function(uint32_t id) const { return id < next_function_; }
   const symbols::ObjectFile& object(uint32_t number) const { return *entries_.at(number - 1).file; }

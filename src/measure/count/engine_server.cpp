@@ -167,6 +167,10 @@ void EngineServer::handle(Connection& connection, Message message) {
     }
     case Message::kWantObject:
       return send_table(connection);
+    case Message::kClockRead: {
+      const protocol::ClockRole role = catalog_.role_of_clock_read(first_record<protocol::ClockRead>(payload_));
+      return send_records(connection.socket, std::span(&role, 1));
+    }
     case Message::kNodes:
     case Message::kAddresses:
     case Message::kTallies:

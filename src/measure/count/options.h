@@ -17,11 +17,21 @@ namespace whyslow::measure {
 
 // The functions with which a benchmark harness works its timer, as globs. Any may be empty.
 struct HarnessTimer {
-  std::string begins;  // The timed loop. Only the first one is counted.
+  // For a loop that knows its size.
+  std::string begins;
   std::string resumes;
   std::string pauses;
   std::string ends;
+  // For a loop that reads the clock before and after all that it does, and has these around its timed code.
+  std::string starts;
+  std::string stops;
+  std::string loop;
+  std::string custom_loop;                  // One of those that leaves the timing to the code in it.
+  std::vector<std::string> clock_wrappers;  // Between them and the C library.
 };
+
+// The engine tells the second kind of loop that its first iteration took 2 s. Of this time, one more then fits.
+inline constexpr const char* kSecondsForTwoIterations = "5";
 
 inline constexpr size_t kMostStacks = 50'000'000;
 

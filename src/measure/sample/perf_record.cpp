@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>
+#include <re2/re2.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -25,14 +26,16 @@ using Method = CallGraph::Method;
 constexpr const char* kInstallPerf =
     "Install it: `sudo apt install linux-perf` on Debian, `sudo apt install linux-tools-$(uname -r)` on Ubuntu.";
 
-bool may_open_clock(bool with_kernel) {
+enum class Modes { kUser, kUserAndKernel };
+
+bool may_open_event(uint32_t type, uint64_t config, Modes modes) {
   perf_event_attr attributes{};
-  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.type = type;
   attributes.size = sizeof attributes;
-  attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+  attributes.config = config;
   attributes.disabled = 1;
   attributes.exclude_hv = 1;
-  if (!with_kernel) attributes.exclude_kernel = 1;
+  if (modes == Modes::kUser) attributes.exclude_kernel = 1;
   return !!sys::Fd(static_cast<int>(::syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
@@ -54,7 +57,35 @@ double share_of_broken(const formats::OwnRecording& recording) {
   return samples == 0 ? 1 : static_cast<double>(broken) / static_cast<double>(samples);
 }
 
+// "page-faults:u" is an event and its modifiers, and "sched:sched_switch" a tracepoint.
+struct PerfEvent {
+  explicit PerfEvent(const std::string& text) : name(text) {
+    RE2::FullMatch(text, "(.+):([ukhpPGHI]+)", &name, &modifiers);
+  }
+
+  bool is_tracepoint() const { return contains(name, ":"); }
+  bool happens_in_kernel() const {
+    return is_tracepoint() || RE2::FullMatch(name, "cs|(context|cgroup)-switches|(cpu-)?migrations");
+  }
+  bool is_rare() const {
+    return happens_in_kernel() || RE2::FullMatch(name, "((page|minor|major|alignment|emulation)-)?faults");
+  }
+
+  std::string name;
+  std::string modifiers;
+};
+
 }  // namespace
+
+void check_perf_event(std::string_view event) {
+  if (RE2::FullMatch(std::string(event), R"(\w[\w.:-]*)")) return;
+  throw input_error(fmt::format("`{}` is not the name of one perf event", event),
+                    "Give one name from `perf list`, such as cycles, page-faults or sched:sched_switch.");
+}
+
+std::string name_of_perf_event(std::string_view event) {
+  return (profile::events::find(event) == nullptr || event == formats::kOwnClock ? "" : "perf:") + std::string(event);
+}
 
 CallGraph parse_call_graph(std::string_view text) {
   if (text == "auto") return {Method::kAuto};
@@ -77,8 +108,8 @@ void check_frequency(uint64_t frequency) {
 SamplingAbility find_sampling_ability() {
   const auto perf = sys::find_program("perf");
   if (!perf) throw measurement_error("sampling needs perf, which is not on the PATH", kInstallPerf);
-  if (may_open_clock(true)) return {*perf, true};
-  if (may_open_clock(false)) return {*perf, false};
+  if (may_open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, Modes::kUserAndKernel)) return {*perf, true};
+  if (may_open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, Modes::kUser)) return {*perf, false};
   const std::string refusal = sys::last_error();
   const std::string level(trim(sys::tail_of_file("/proc/sys/kernel/perf_event_paranoid")));
   if (parse_number<int>(level).value_or(0) > 2) {
@@ -90,8 +121,21 @@ SamplingAbility find_sampling_ability() {
       "In a container, allow perf_event_open: `docker run --cap-add PERFMON`. Counting needs none of this.");
 }
 
-PerfRecord::PerfRecord(pid_t ancestor, uint64_t frequency, CallGraph call_graph) : call_graph_(call_graph) {
+PerfRecord::PerfRecord(pid_t ancestor, SamplingOptions options) : options_(std::move(options)) {
   const SamplingAbility ability = find_sampling_ability();
+  const CallGraph& call_graph = options_.call_graph;
+  const PerfEvent event(options_.event);
+  if (!ability.sees_kernel && event.happens_in_kernel()) {
+    throw measurement_error(fmt::format("{} happens in the kernel, which this user may not sample", event.name),
+                            "Run `sudo sysctl kernel.perf_event_paranoid=1`, or -1 for a tracepoint.");
+  }
+  // In their place, perf would sample the clock without a word.
+  if ((event.name == "cycles" || event.name == "cpu-cycles") &&
+      !may_open_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, Modes::kUser)) {
+    throw measurement_error(
+        "this machine does not count cycles: " + sys::last_error(),
+        "A virtual machine often has no hardware events. Leave `perf_event` out to sample cpu-clock.");
+  }
   // It writes nothing into the user's home, and does not linger for a second on BPF programs.
   std::vector<std::string> arguments{ability.perf,
                                      "record",
@@ -100,15 +144,17 @@ PerfRecord::PerfRecord(pid_t ancestor, uint64_t frequency, CallGraph call_graph)
                                      "--no-bpf-event",
                                      "--control=fd:0,1",
                                      fmt::format("--pid={}", ancestor),
-                                     fmt::format("--freq={}", frequency),
+                                     event.is_rare() && !options_.frequency
+                                         ? "--count=1"
+                                         : fmt::format("--freq={}", options_.frequency.value_or(kUsualFrequency)),
                                      "--output=" + data().string()};
-  const char* scope = ability.sees_kernel ? "" : "u";
+  const std::string scope = event.modifiers + (ability.sees_kernel || contains(event.modifiers, "u") ? "" : "u");
   if (!ability.sees_kernel) arguments.emplace_back("--user-callchains");
   if (call_graph.method != Method::kDwarf)
-    arguments.push_back(fmt::format("--event=cpu-clock/call-graph=fp/{}", scope));
+    arguments.push_back(fmt::format("--event={}/call-graph=fp/{}", event.name, scope));
   if (call_graph.method != Method::kFramePointers) {
     arguments.push_back(
-        fmt::format("--event=cpu-clock/call-graph=dwarf,stack-size={}/{}", call_graph.stack_bytes, scope));
+        fmt::format("--event={}/call-graph=dwarf,stack-size={}/{}", event.name, call_graph.stack_bytes, scope));
   }
   // Not every perf can compress, and another one may have taken the memory that may be locked.
   const std::string buffer = fmt::format("--mmap-pages={}", buffer_pages());
@@ -118,6 +164,12 @@ PerfRecord::PerfRecord(pid_t ancestor, uint64_t frequency, CallGraph call_graph)
     if (start(std::move(attempt))) return;
   }
   sys::require_free_space(folder_.path());
+  if (options_.event != formats::kOwnClock) {
+    throw measurement_error(fmt::format("perf could not sample the event {}", options_.event),
+                            "Choose one that `perf list` shows to this user. A virtual machine often has no hardware "
+                            "events, and tracepoints need access to /sys/kernel/tracing.",
+                            sys::tail_of_file(log(), 200).substr(0, 1500));
+  }
   throw measurement_error("perf could not start sampling",
                           fmt::format("It must be perf 5.10 or later, and fit this kernel. {}", kInstallPerf),
                           sys::tail_of_file(log(), 200).substr(0, 1500));
@@ -153,11 +205,12 @@ formats::OwnRecording PerfRecord::finish(std::string_view ancestor_name) && {
                             "If the disk is full, set TMPDIR to a folder with room, or lower the frequency.",
                             sys::tail_of_file(log()));
   }
-  formats::OwnRecording first =
-      formats::read_own_recording(data(), call_graph_.method == Method::kDwarf, ancestor_name);
+  const Method method = options_.call_graph.method;
+  const std::string event = name_of_perf_event(options_.event);
+  formats::OwnRecording first = formats::read_own_recording(data(), method == Method::kDwarf, ancestor_name, event);
   constexpr double kNearlyAllWhole = 0.02;
-  if (call_graph_.method != Method::kAuto || share_of_broken(first) <= kNearlyAllWhole) return first;
-  formats::OwnRecording second = formats::read_own_recording(data(), true, ancestor_name);
+  if (method != Method::kAuto || share_of_broken(first) <= kNearlyAllWhole) return first;
+  formats::OwnRecording second = formats::read_own_recording(data(), true, ancestor_name, event);
   return std::move(share_of_broken(second) < share_of_broken(first) ? second : first);
 }
 

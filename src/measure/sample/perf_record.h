@@ -21,6 +21,18 @@ CallGraph parse_call_graph(std::string_view text);
 inline constexpr uint64_t kUsualFrequency = 999;
 void check_frequency(uint64_t frequency);
 
+// Throws an input error unless this is one event's name, with any modifiers after a colon.
+void check_perf_event(std::string_view event);
+// What profiles and results call it: perf's name, unless an event that whyslow counts has that already.
+std::string name_of_perf_event(std::string_view event);
+
+struct SamplingOptions {
+  std::string event{formats::kOwnClock};
+  // Without one, each of the kernel's own events and tracepoints is recorded, which is exact.
+  std::optional<uint64_t> frequency;
+  CallGraph call_graph;
+};
+
 struct SamplingAbility {
   sys::Path perf;
   bool sees_kernel = false;
@@ -33,7 +45,7 @@ SamplingAbility find_sampling_ability();
 class PerfRecord {
  public:
   // It is sampling when this returns.
-  PerfRecord(pid_t ancestor, uint64_t frequency, CallGraph call_graph);
+  PerfRecord(pid_t ancestor, SamplingOptions options);
 
   // The samples of the program called `ancestor_name` are left out. kAuto has recorded both kinds of stack, and keeps
   // frame pointers unless DWARF gives more whole ones.
@@ -44,7 +56,7 @@ class PerfRecord {
   sys::Path data() const { return folder_.path() / "perf.data"; }
   sys::Path log() const { return folder_.path() / "log"; }
 
-  CallGraph call_graph_;
+  SamplingOptions options_;
   sys::TemporaryFolder folder_;
   sys::Pipe commands_;
   sys::Pipe answers_;

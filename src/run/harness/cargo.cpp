@@ -8,12 +8,14 @@ namespace {
 
 CargoTarget cargo_target(JsonValue target, JsonValue owner) {
   const std::vector<JsonValue> kinds = target["kind"].elements();
+  std::vector<std::string> features;
+  target["required-features"].for_each([&](JsonValue feature) { features.push_back(feature.string()); });
   return {.name = target["name"].string(),
           .kind = kinds.empty() ? "" : kinds.front().string(),
           .package = sys::Path(owner["manifest_path"].text()).parent_path(),
           .executable = owner["executable"].text(),
           .package_name = owner["name"].string(),
-          .needs_features = !target["required-features"].elements().empty()};
+          .required_features = std::move(features)};
 }
 
 }  // namespace
@@ -34,14 +36,16 @@ std::vector<CargoTarget> declared_targets(std::string_view metadata) {
   JsonDocument document;
   for (const JsonValue package : document.try_parse(metadata)["packages"].elements()) {
     bool uses_criterion = false;
-    package["dependencies"].for_each([&](JsonValue crate) { uses_criterion |= crate["name"].text() == "criterion"; });
+    package["dependencies"].for_each([&](JsonValue crate) {
+      uses_criterion |= contains(crate["name"].text(), "criterion") || crate["rename"].text() == "criterion";
+    });
     package["targets"].for_each(
         [&](JsonValue target) { targets.emplace_back(cargo_target(target, package)).uses_criterion = uses_criterion; });
   }
   return targets;
 }
 
-std::optional<double> criterion_mean(std::string_view sample) {
+CriterionSample criterion_sample(std::string_view sample) {
   JsonDocument document;
   const JsonValue json = document.try_parse(sample);
   const auto sum = [&](const char* key) {
@@ -49,7 +53,7 @@ std::optional<double> criterion_mean(std::string_view sample) {
     json[key].for_each([&](JsonValue value) { total += value.number().value_or(0); });
     return total;
   };
-  return sum("iters") > 0 ? std::optional(sum("times") / sum("iters")) : std::nullopt;
+  return {sum("iters"), sum("times")};
 }
 
 }  // namespace whyslow::run

@@ -16,7 +16,7 @@ struct CargoTarget {
   sys::Path executable;      // Only from a build.
   std::string package_name;  // This and the rest only from `cargo metadata`.
   bool uses_criterion = false;
-  bool needs_features = false;
+  std::vector<std::string> required_features;
 };
 
 // From the output of --message-format=json. Other lines are passed over.
@@ -24,7 +24,11 @@ std::vector<CargoTarget> built_executables(std::string_view messages);
 // From the output of `cargo metadata --no-deps`.
 std::vector<CargoTarget> declared_targets(std::string_view metadata);
 
-// From Criterion's sample.json: nanoseconds an iteration.
-std::optional<double> criterion_mean(std::string_view sample);
+struct CriterionSample {
+  double iterations = 0;
+  double nanoseconds = 0;
+};
+// The sums of Criterion's sample.json.
+CriterionSample criterion_sample(std::string_view sample);
 
 }  // namespace whyslow::run

@@ -27,7 +27,7 @@ std::string filter_flag(const std::string& id) {
 class GoogleBenchmark : public Harness {
  public:
   std::vector<Case> cases(checkout::ShellStep step, const ProcessRunner& processes) const override {
-    step.command = std::string(trim(step.command)) + " --benchmark_list_tests=true";
+    step.command = std::string(trim(step.command)) + " --benchmark_list_tests=true --benchmark_format=console";
     const std::string listing = processes.output_of_step(step);
     std::vector<Case> found;
     for (const std::string_view line : split_lines(listing)) {
@@ -37,16 +37,30 @@ class GoogleBenchmark : public Harness {
   }
 
   // With no time to fill, the first round is the last: one iteration, or as many as the code asks for.
-  void prepare_count(config::Role& role, const std::string& id) const override { prepare(role, id, "0"); }
+  void prepare_count(config::Role& role, const std::string& id, Loops loops) const override {
+    prepare(role, id, "0");
+    if (loops == Loops::kOne) return;
+    // A release before 1.7 would refuse this as a flag. It warms up by repeating, unless the code sets the time.
+    role.settings.env["BENCHMARK_MIN_WARMUP_TIME"] = "1e-9";
+    add_arguments(role, {"--benchmark_repetitions=2"});
+  }
 
   measure::HarnessTimer timer() const override {
-    return {"benchmark::State::StartKeepRunning", "benchmark::State::ResumeTiming", "benchmark::State::PauseTiming",
-            "benchmark::State::FinishKeepRunning"};
+    return {.begins = "benchmark::State::StartKeepRunning",
+            .resumes = "benchmark::State::ResumeTiming",
+            .pauses = "benchmark::State::PauseTiming",
+            .ends = "benchmark::State::FinishKeepRunning"};
   }
 
   std::vector<std::string> regions(const std::string& id) const override {
     const std::string function = id.substr(0, id.find_first_of("/<"));
-    return {function, "*::" + function, "*_Benchmark::BenchmarkCase"};
+    // The last three serve a case that is not named after its function, unless the library has inlined them.
+    return {function,
+            "*::" + function,
+            "*_Benchmark::BenchmarkCase",
+            "*LambdaBenchmark*::Run*",
+            "*FunctionBenchmark::Run",
+            "*BenchmarkInstance::Run"};
   }
 
   void prepare_timing(config::Role& role, const std::string& id, const sys::Path& /*scratch*/,
@@ -65,11 +79,32 @@ class GoogleBenchmark : public Harness {
                             sys::tail_of_file(log));
   }
 
+  void prepare_sampling(config::Role& role, const std::string& id, const sys::Path& /*scratch*/,
+                        double seconds) const override {
+    prepare(role, id, fmt::format("{:f}", seconds));
+    add_arguments(role, {"--v=2"});
+  }
+
+  // The report has only the last round, and the verbose log has each.
+  double iterations(const sys::Path& log, const sys::Path& /*scratch*/) const override {
+    const std::string text = sys::read_file(log);
+    const RE2 round(R"((?m)-- LOG\(2\): Running .* for (\d+)$)", RE2::Latin1);
+    re2::StringPiece rest(text);
+    double all = 0;
+    for (double more = 0; RE2::FindAndConsume(&rest, round, &more);) all += more;
+    if (all > 0) return all;
+    throw measurement_error("Google Benchmark did not log its iterations", "Let the program keep its standard error.",
+                            sys::tail_of_file(log));
+  }
+
   void check_log(const sys::Path& log) const override {
     const std::string text = sys::read_file(log);
-    if (reported(text, "error_occurred") != "true" && reported(text, "skipped") != "true") return;
-    throw measurement_error("the benchmark skipped its work: " + reported(text, "(?:error|skip)_message"),
-                            "Give it what it needs, or leave it out with --benchmark_filter=-NAME in `run`.");
+    const char* remedy = "Give it what it needs, or leave it out with --benchmark_filter=-NAME in `run`.";
+    if (reported(text, "error_occurred") == "true")
+      throw measurement_error("the benchmark skipped its work: " + reported(text, "error_message"), remedy);
+    if (reported(text, "skipped") == "true")
+      throw CaseSkipped(ErrorCode::kNotMeasured, "the benchmark skipped itself: " + reported(text, "skip_message"),
+                        remedy);
   }
 
  private:

@@ -14,6 +14,13 @@ struct Case {
   std::string id;   // By which its program knows it.
   std::string run;  // These two replace the benchmark's, unless they are empty.
   std::string cwd;
+  sys::Environment env;  // That its build system would set.
+};
+
+// The case chose not to run, as where the processor lacks a feature.
+class CaseSkipped : public Error {
+ public:
+  using Error::Error;
 };
 
 // What whyslow must know of a benchmark library to measure one case of it at a time.
@@ -24,8 +31,10 @@ class Harness {
   // `step` holds the benchmark's own `run`, with its folder and variables.
   virtual std::vector<Case> cases(checkout::ShellStep step, const ProcessRunner& processes) const = 0;
 
+  // Only an engine that watches the timer can tell a loop that warms up from the one that counts.
+  enum class Loops { kOne, kWarmUpFirst };
   // For a run that does a fixed amount of the case's work.
-  virtual void prepare_count(config::Role& role, const std::string& id) const = 0;
+  virtual void prepare_count(config::Role& role, const std::string& id, Loops loops) const = 0;
   virtual measure::HarnessTimer timer() const = 0;
   // Regions around the timed code, best first, for where the timer's functions cannot be watched.
   virtual std::vector<std::string> regions(const std::string& id) const = 0;
@@ -38,6 +47,12 @@ class Harness {
   // Nanoseconds an iteration, by event.
   virtual std::map<std::string_view, double> times(const sys::Path& log, const sys::Path& scratch) const = 0;
 
+  // For a run that repeats the case for about so long. It may write in `scratch`.
+  virtual void prepare_sampling(config::Role& role, const std::string& id, const sys::Path& scratch,
+                                double seconds) const = 0;
+  // All that such a run made, those that warm up included.
+  virtual double iterations(const sys::Path& log, const sys::Path& scratch) const = 0;
+
   // A harness may give up on a case, and still exit with status 0.
   virtual void check_log(const sys::Path& log) const = 0;
 };
@@ -46,6 +61,9 @@ class Harness {
 const Harness* harness_for(config::Harness harness);
 const Harness& google_benchmark();
 const Harness& criterion();
+
+// The function that began the timed loop in a profile with call edges, or nothing.
+std::string function_with_loop(const Harness& harness, const profile::Profile& profile);
 
 // The role as a harness's case needs it: with more arguments, and symbols bound before the timer starts.
 void add_arguments(config::Role& role, const std::vector<std::string>& arguments);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,6 +44,15 @@ OWN_FRAME void large_frame(long rounds) {
   sink += room[0];
 }
 
+// One page fault for each thousand rounds.
+OWN_FRAME void touch(long rounds) {
+  const long page = sysconf(_SC_PAGESIZE);
+  const long size = rounds / 1000 * page;
+  volatile char* memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise((void*)memory, size, MADV_NOHUGEPAGE);
+  for (long at = 0; at < size; at += page) memory[at] = 1;
+}
+
 static long rounds_elsewhere;
 
 OWN_FRAME void on_signal(int number) {
@@ -69,6 +79,7 @@ int main(int argc, char** argv) {
     if (strcmp(step, "outer") == 0) outer(rounds);
     if (strcmp(step, "varying") == 0) varying(rounds);
     if (strcmp(step, "allocate") == 0) allocate(rounds);
+    if (strcmp(step, "touch") == 0) touch(rounds);
     if (strcmp(step, "large") == 0) large_frame(rounds);
     if (strcmp(step, "signal") == 0 && signal(SIGUSR1, on_signal) != SIG_ERR) sink += raise(SIGUSR1);
     if (strcmp(step, "thread") == 0 && pthread_create(&thread, NULL, in_thread, NULL) == 0) pthread_join(thread, NULL);

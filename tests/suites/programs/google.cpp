@@ -30,6 +30,21 @@ void steady(benchmark::State& state) {
 BENCHMARK(steady)->Name("it's <a[0]> $HOME (x)");
 BENCHMARK(steady)->MinTime(0.01);
 
+void lazy(benchmark::State& state) {
+  static bool is_ready = false;
+  for ([[maybe_unused]] auto round : state) {
+    if (!is_ready) prepare(50000);
+    is_ready = true;
+    spin(1000);
+  }
+}
+BENCHMARK(lazy);
+BENCHMARK(lazy)->MinTime(0.01)->MinWarmUpTime(0.01);
+
+const auto* const kLambda = benchmark::RegisterBenchmark("lambda", [](benchmark::State& state) {
+  for ([[maybe_unused]] auto round : state) spin(1000);
+});
+
 void broken(benchmark::State& state) { state.SkipWithError("no such device"); }
 BENCHMARK(broken);
 
