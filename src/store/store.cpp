@@ -127,7 +127,7 @@ void Store::set_mainline(const std::set<std::string>& hashes,
     // A clone that is behind knows nothing of the commits beyond its tip, unless it has them or their parents are gone.
     if (const int64_t beyond = row.integer(2) - std::ssize(hashes); beyond > 0 && was_on_it) {
       const std::string parent = row.text(4);
- const bool is_cut_off = beyond == 1 ? !parent.empty() && !hashes.contains(parent) : dropped.contains(parent);
+      const bool is_cut_off = beyond == 1 ? !parent.empty() && !hashes.contains(parent) : dropped.contains(parent);
       is_on_it = !is_cut_off && !(is_in_clone && is_in_clone(hash));
     }
     if (!is_on_it) dropped.insert(hash);

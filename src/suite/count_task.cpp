@@ -132,7 +132,8 @@ class Counting {
     const std::string region = counted_[counted_[kCandidate].region.empty() ? kBase : kCandidate].region;
     if (region.empty()) return;
     warn({WarningCode::kOtherScope,
-          fmt::format("The harness's timer could not be watched (missing debug information, link-time optimisation, a " "custom timer or callgrind hides it), so all of {} was counted, with any set-up inside it.",
+          fmt::format("The harness's timer could not be watched (missing debug information, link-time optimisation, a "
+                      "custom timer or callgrind hides it), so all of {} was counted, with any set-up inside it.",
                       region)});
     for (const Side side : {kBase, kCandidate}) {
       run_.definition(side).roles[0].settings.region = counted_[side].region.empty() ? region : counted_[side].region;

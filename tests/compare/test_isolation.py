@@ -110,7 +110,7 @@ def test_no_build_step_or_benchmark_can_read_a_token(whyslow, repo):
 
 
 def test_a_definition_that_the_base_cannot_run_gives_way_to_the_old_one(whyslow, repo):
-    repo.edit("main.c", '!= 0) return 64;', '!= 0 && strcmp(argv[1], "small") != 0) return 64;')
+    repo.edit("main.c", "!= 0) return 64;", '!= 0 && strcmp(argv[1], "small") != 0) return 64;')
     repo.write({"whyslow.toml": CONFIG.replace('"./app"', '"./app small"')})
     repo.slow_down()
     assert "both sides ran the old one" in whyslow("compare", *COUNT, status=1).stderr

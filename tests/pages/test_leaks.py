@@ -25,7 +25,9 @@ def test_only_tracked_lines_near_a_cost_are_kept(whyslow, repo, tmp_path):
     (tmp_path / "linked.h").write_text(BUSY.format("linked", "SECRET linked"))
     (repo.path / "linked.h").symlink_to(tmp_path / "linked.h")
     includes = f'#include "{tmp_path}/outside.h"\n#include "linked.h"\n#include "made.h"\n'
-    repo.edit("main.c", "volatile long sink;", includes + "\n" * 9 + "// FAR from any cost" + "\n" * 9 + "volatile long sink;")
+    repo.edit(
+        "main.c", "volatile long sink;", includes + "\n" * 9 + "// FAR from any cost" + "\n" * 9 + "volatile long sink;"
+    )
     repo.edit("main.c", "  parse();", "  parse(), outside(), linked(), made();")
     (tmp_path / "made.txt").write_text(BUSY.format("made", "SECRET generated"))
     repo.write({"whyslow.toml": CONFIG.replace('"cc', f'"cp {tmp_path}/made.txt made.h && cc')})
