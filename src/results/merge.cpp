@@ -52,6 +52,12 @@ void check_no_overlap(const std::vector<Part>& parts) {
   }
 }
 
+void add_failure(Results& merged, const std::string& benchmark, Failure failure) {
+  merged.benchmarks.push_back({.benchmark = benchmark, .verdict = Verdict::kFailed});
+  merged.results.push_back(
+      {.benchmark = benchmark, .event = std::string(profile::events::kInstructions), .failure = std::move(failure)});
+}
+
 // Whatever is not there was not measured, and must not pass.
 void fail_what_is_missing(const std::vector<Part>& parts, Results& merged) {
   std::set<std::string> present;
@@ -64,15 +70,24 @@ void fail_what_is_missing(const std::vector<Part>& parts, Results& merged) {
                          [&](const std::string& name) { return shard.holds(name) && !present.contains(name); });
     if (!given && names.empty()) names.push_back("shard " + shard.title());
     for (const std::string& name : names) {
-      merged.benchmarks.push_back({.benchmark = name, .verdict = Verdict::kFailed});
-      merged.results.push_back(
-          {.benchmark = name,
-           .event = std::string(profile::events::kInstructions),
-           .failure =
-               Failure{fmt::format("shard {} is {}", shard.title(), given ? "incomplete" : "missing"),
-                       fmt::format("Run it with --shard {} --out DIR, and give that folder too.", shard.title())}});
+      add_failure(merged, name,
+                  {fmt::format("shard {} is {}", shard.title(), given ? "incomplete" : "missing"),
+                   fmt::format("Run it with --shard {} --out DIR, and give that folder too.", shard.title())});
     }
   }
+}
+
+// Folders of one benchmark each are the jobs of one suite.
+void fail_missing_jobs(const std::vector<Part>& parts, Results& merged) {
+  std::set<std::string> missing;
+  for (const Part& part : parts) {
+    if (part.results.filtered_out.empty()) return;
+    missing.insert(part.results.filtered_out.begin(), part.results.filtered_out.end());
+  }
+  for (const Result& result : merged.results) missing.erase(result.benchmark);
+  for (const std::string& name : missing)
+    add_failure(merged, name,
+                {"its job's folder is missing", "Run it with --filter and --out DIR, and give that folder too."});
 }
 
 void restore_suite_order(Results& merged) {
@@ -110,6 +125,7 @@ Results merge(std::vector<Part> parts) {
     merged.warnings.add_all(part.results.warnings);
   }
   if (merged.shard) fail_what_is_missing(parts, merged);
+  fail_missing_jobs(parts, merged);
   restore_suite_order(merged);
   merged.shard.reset();
   merged.suite.clear();

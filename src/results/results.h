@@ -83,8 +83,9 @@ struct Results {
   Warnings warnings;
   bool strict = false;  // Any inconclusive event that was asked for counts as not measured.
   std::optional<Shard> shard;
-  std::vector<std::string> suite;  // For a shard: the benchmarks of all shards, in order.
-  diff::Rules rules;               // By which the saved profiles can be compared again.
+  std::vector<std::string> suite;         // For a shard: the benchmarks of all shards, in order.
+  std::vector<std::string> filtered_out;  // For a job of one benchmark: the others, as far as it came to know them.
+  diff::Rules rules;                      // By which the saved profiles can be compared again.
 
   // The worst benchmark decides, never an average.
   Verdict verdict() const;

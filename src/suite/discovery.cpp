@@ -114,7 +114,7 @@ class Discovery {
       task.failure = {fmt::format("two benchmarks are named `{}`", name),
                       "Give the one with cases a prefix in `name`."};
     }
-    if (!config::is_selected(name, request_.filters)) return;
+    if (!config::is_selected(name, request_.filters)) return plan_.filtered_out.push_back(name);
     task.reproduce = reproduce_command(plan_, config::exact_pattern(name), request_);
     if (in_base != nullptr) {
       task.base = for_case(task.base, *in_base);

@@ -146,8 +146,10 @@ Plan make_plan(const config::Config& candidate, const std::optional<config::Conf
     names.push_back(benchmark.name);
     const bool has_cases = benchmark.awaits_cases();
     if (!config::is_selected(benchmark.name, request.filters) &&
-        !(has_cases && may_select_a_case(benchmark, request.filters)))
+        !(has_cases && may_select_a_case(benchmark, request.filters))) {
+      if (!has_cases) plan.filtered_out.push_back(benchmark.name);
       continue;
+    }
     const config::Benchmark requested = as_requested(benchmark, request);
     Task& task = plan.tasks.emplace_back(
         Task{.candidate = requested, .base = requested, .is_new = true, .limits = benchmark.limits});

@@ -26,6 +26,7 @@ struct Plan {
   std::vector<config::Benchmark> removed;
   Warnings warnings;
   std::vector<std::string> command;  // The start of the command that reproduces a result.
+  std::vector<std::string> filtered_out;
 };
 
 // The candidate's configuration defines the benchmarks; the base's, if there is one, sets their limits.

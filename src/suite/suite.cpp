@@ -100,6 +100,7 @@ results::Results Suite::run(Plan plan, const std::optional<checkout::BuiltRevisi
       .rules = rules};
   if (request_.shard) results.suite = keep_shard(plan, *request_.shard);
 
+  if (!request_.shard && plan.tasks.size() == 1) results.filtered_out = plan.filtered_out;
   std::vector<Outcome> outcomes = measure_in_batches(plan, builds, context);
   results.warnings = gather_warnings(plan, outcomes, benchmarks_in_suite);
   for (const config::Benchmark& benchmark : plan.removed) {

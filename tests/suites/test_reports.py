@@ -131,11 +131,13 @@ def test_a_damaged_folder_is_refused_and_never_crashes(whyslow, repo, tmp_path):
     assert os.listdir(tmp_path / "copy/profiles") == ["all.candidate.profile"]
 
 
-@pytest.mark.parametrize("second", ["b2", "b1"])
-def test_jobs_made_from_the_list_merge_unless_they_overlap(whyslow, project, tmp_path, second):
+def test_jobs_made_from_the_list_merge_unless_they_overlap_or_one_is_missing(whyslow, project, tmp_path):
     project(SUITE)
-    filters = {entry["name"]: entry["filter"] for entry in whyslow.json("list")["benchmarks"]}
-    for index, name in enumerate(["b1", second]):
-        whyslow("run", *ONE_SAMPLE, "--filter", filters[name], "--out", tmp_path / str(index))
-    done = whyslow("report", tmp_path / "0", tmp_path / "1", status=3 if second == "b1" else 0)
-    assert "both hold" in done.stderr if second == "b1" else "2 benchmarks" in done.stdout
+    folders = []
+    for entry in whyslow.json("list")["benchmarks"]:
+        folders.append(tmp_path / entry["name"])
+        whyslow("run", *ONE_SAMPLE, "--filter", entry["filter"], "--out", folders[-1])
+    assert len(whyslow.json("report", *folders)["benchmarks"]) == len(folders)
+    whyslow("report", folders[0])
+    assert "both hold" in whyslow("report", folders[0], *folders, status=3).stderr
+    assert f"{folders[0].name}: its job's folder is missing" in whyslow("report", *folders[1:], status=3).stdout

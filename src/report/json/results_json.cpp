@@ -119,6 +119,7 @@ Json to_json(const results::Results& results, Diffs diffs) {
             {"results", Json::array()}};
   if (const auto& shard = results.shard)
     json["shard"] = {{"index", shard->index}, {"count", shard->count}, {"suite", results.suite}};
+  if (!results.filtered_out.empty()) json["filtered_out"] = results.filtered_out;
   for (const results::Result& result : results.results) json["results"].push_back(result_json(result, diffs));
   for (const auto& [from, to] : results.rules.renames) json["rules"]["renames"].push_back({{"from", from}, {"to", to}});
   for (const auto& [name, globs] : results.rules.groups)

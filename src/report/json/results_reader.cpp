@@ -259,6 +259,7 @@ results::Results saved_results(const Saved& saved) {
                            "from 1 to the count");
     results.suite = shard["suite"].texts();
   }
+  if (const Saved others = saved["filtered_out"]) results.filtered_out = others.texts();
   if (const Saved rules = saved["rules"]) results.rules = saved_rules(rules);
   saved["results"].require(results.shard || !results.results.empty(), "not empty");
   results.benchmarks =
