@@ -60,7 +60,7 @@ void before_exec(ThreadId thread) {
 void before_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/) {
   if (number == __NR_clock_gettime) before_clock_read();
   count_syscall(number);
-  if (number == __NR_futex) note_futex_call(thread, arguments);
+  note_system_call(thread, number, arguments);
   if (number == __NR_execve) exec_path = pointer_at<const char>(arguments[0]);
   if (number == __NR_execveat) exec_path = pointer_at<const char>(arguments[1]);
   if (number == __NR_kill && static_cast<int>(arguments[1]) != 0) {
@@ -91,7 +91,7 @@ void show_input(int32_t descriptor) {
 
 void after_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*/, SysRes result) {
   exec_path = nullptr;
-  if (number == __NR_futex) note_futex_returned(thread);
+  note_system_call_returned(thread);
   if (sr_isError(result) != 0) {
     channel::after_failed_fork();
     if (writes_to_file(number) && (sr_Err(result) == ENOSPC || sr_Err(result) == EDQUOT)) note_full_disk();

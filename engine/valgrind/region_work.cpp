@@ -2,7 +2,9 @@
 #include "valgrind/region_work.h"
 
 #include <linux/futex.h>
+#include <sys/stat.h>
 
+#include <initializer_list>
 #include <span>
 
 #include "core/containers.h"
@@ -17,6 +19,8 @@ struct Worker {
   bool paused_in_region;  // by its own stack
   bool born_in_region;
   bool serves_region;
+  bool awaits_input;
+  bool may_have_message;  // the region has written to a pipe or socket since it began to wait
 };
 
 Worker* workers = nullptr;  // by ThreadId
@@ -25,6 +29,38 @@ ThreadId highest_worker = 0;
 std::span<Worker> known_workers() { return {workers, highest_worker + size_t{1}}; }
 
 bool is_regions_own() { return running.node->in_region || running.works_for_region != 0; }
+
+bool is_channel(UWord descriptor) {
+  struct stat status{};
+  return system_call(__NR_fstat, descriptor, address_of(&status)) == 0 && !S_ISREG(status.st_mode) &&
+         !S_ISCHR(status.st_mode);
+}
+
+bool waits_for_input(UInt number, const UWord* arguments) {
+  for (const UInt call : {__NR_poll, __NR_ppoll, __NR_select, __NR_pselect6, __NR_epoll_wait, __NR_epoll_pwait,
+                          __NR_recvfrom, __NR_recvmsg, __NR_accept, __NR_accept4}) {
+    if (number == call) return true;
+  }
+  return (number == __NR_read || number == __NR_readv) && is_channel(arguments[0]);
+}
+
+bool sends_message(UInt number, const UWord* arguments) {
+  return number == __NR_sendto || number == __NR_sendmsg || number == __NR_connect ||
+         ((number == __NR_write || number == __NR_writev) && is_channel(arguments[0]));
+}
+
+void note_futex_call(ThreadId thread, const UWord* arguments) {
+  const int operation = static_cast<int>(arguments[1]) & FUTEX_CMD_MASK;
+  if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) {
+    workers[thread].waits_on = arguments[0];
+    return;
+  }
+  for (Worker& woken : known_workers()) {
+    if (woken.waits_on != arguments[0]) continue;
+    woken.serves_region |= is_regions_own();
+    workers[thread].serves_region |= woken.paused_in_region;
+  }
+}
 
 }  // namespace
 
@@ -38,21 +74,20 @@ void note_thread_created(ThreadId parent, ThreadId child) {
   if (child > highest_worker) highest_worker = child;
 }
 
-void note_futex_call(ThreadId thread, const UWord* arguments) {
-  if (!options.region) return;
-  const int operation = static_cast<int>(arguments[1]) & FUTEX_CMD_MASK;
-  if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) {
-    workers[thread].waits_on = arguments[0];
-    return;
-  }
-  for (Worker& woken : known_workers()) {
-    if (woken.waits_on != arguments[0]) continue;
-    woken.serves_region |= is_regions_own();
-    workers[thread].serves_region |= woken.paused_in_region;
-  }
+void note_system_call(ThreadId thread, UInt number, const UWord* arguments) {
+  if (!options.region || highest_worker <= 1) return;
+  if (number == __NR_futex) return note_futex_call(thread, arguments);
+  workers[thread].awaits_input = waits_for_input(number, arguments);
+  if (!is_regions_own() || !sends_message(number, arguments)) return;
+  for (Worker& other : known_workers()) other.may_have_message = other.awaits_input;
 }
 
-void note_futex_returned(ThreadId thread) { workers[thread].waits_on = 0; }
+void note_system_call_returned(ThreadId thread) {
+  Worker& worker = workers[thread];
+  worker.serves_region |= worker.may_have_message;
+  worker.waits_on = 0;
+  worker.awaits_input = worker.may_have_message = false;
+}
 
 void note_thread_paused(ThreadId thread) { workers[thread].paused_in_region = running.node->in_region; }
 

@@ -2,8 +2,8 @@
 // Work that a region starts, or waits for, is its work, whichever thread does it.
 //
 // A thread that is started in the region counts for as long as it lives. One that was there before, as in a pool,
-// counts while the region is open, once it has woken a thread of the region or been woken by one. A worker that spins
-// is never woken, so all threads count while the region waits for some thread that it did not start.
+// counts while the region is open, once the two have woken each other through a futex, a pipe or a socket. A worker
+// that spins is never woken, so all threads count while the region waits for some thread that it did not start.
 #pragma once
 
 #include "valgrind/valgrind.h"
@@ -13,8 +13,8 @@ namespace engine {
 void track_region_work();
 // The running thread is the parent, or the one that makes the call.
 void note_thread_created(ThreadId parent, ThreadId child);
-void note_futex_call(ThreadId thread, const UWord* arguments);
-void note_futex_returned(ThreadId thread);
+void note_system_call(ThreadId thread, UInt number, const UWord* arguments);
+void note_system_call_returned(ThreadId thread);
 // Before `running` is given to another thread.
 void note_thread_paused(ThreadId thread);
 // In a forked child, where no other thread is left.

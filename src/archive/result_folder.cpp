@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <cctype>
 #include <mutex>
@@ -20,7 +21,7 @@ namespace {
 
 constexpr const char* kSourcesFolder = "sources";
 constexpr const char* kProfilesFolder = "profiles";
-constexpr const char* kFirefoxEnding = ".firefox.json.gz";
+
 constexpr const char* kDetailsFolder = "details";  // Only while staging.
 
 // A source file is saved under the hash of its lines, so the versions of both sides and of all shards can lie together.
@@ -41,20 +42,20 @@ std::optional<std::string> verified_source(const diff::SourceFile& file, const s
   return excerpt.empty() ? diff::find_source(file.profile, file.file, diff::Quotable::kTracked) : excerpt;
 }
 
-// Only files with names that we give: the folder may hold the user's own too.
+// Only what its index accounts for: the folder may hold the user's own too.
 void remove_earlier_run(const sys::Path& folder) {
   namespace fs = std::filesystem;
+  const std::string index = sys::read_file_if_present(folder / ResultFolder::kIndex).value_or("");
+  static const RE2 kNamedProfile(R"re(_profile": "(profiles/[\w.-]+)")re");
   static const RE2 kSource(R"([0-9a-f]{16}\.txt)");
-  static const RE2 kProfile(R"(([\w-]+)\.(?:\w+\.)?(?:base|candidate)(?:\.\w+)?\.profile)");
   std::error_code absent;
+  bool is_ours = false;
+  fs::remove(folder / ResultFolder::kIndex);
+  re2::StringPiece rest(index);
+  for (std::string name; RE2::FindAndConsume(&rest, kNamedProfile, &name); is_ours = true)
+    ::unlink((folder / name).c_str());
   for (const auto& file : std::vector(fs::directory_iterator(folder / kSourcesFolder, absent), {})) {
-    if (RE2::FullMatch(file.path().filename().string(), kSource)) fs::remove(file);
-  }
-  for (const auto& file : std::vector(fs::directory_iterator(folder / kProfilesFolder, absent), {})) {
-    std::string benchmark;
-    if (!RE2::FullMatch(file.path().filename().string(), kProfile, &benchmark)) continue;
-    fs::remove(file);
-    fs::remove(folder / kProfilesFolder / (benchmark + kFirefoxEnding));
+    if (is_ours && RE2::FullMatch(file.path().filename().string(), kSource)) fs::remove(file);
   }
 }
 
@@ -103,7 +104,7 @@ std::string ResultFolder::add_profile(std::string_view benchmark, std::string_vi
 std::string ResultFolder::add_firefox_profile(std::string_view benchmark, std::span<const formats::Track> tracks,
                                               Warnings& warnings) const {
   if (!staging_) return {};
-  const std::string name = file_stem(benchmark) + kFirefoxEnding;
+  const std::string name = file_stem(benchmark) + ".firefox.json.gz";
   const formats::FirefoxExport exported = formats::write_firefox(tracks, {.gzip = true});
   sys::write_file(staging_->path() / name, exported.bytes);
   for (const std::string& note : exported.notes) warnings.add(WarningCode::kThinned, note);
@@ -169,7 +170,6 @@ void ResultFolder::move_in(const results::Results& results,
   // files.
   const sys::Fd folder = sys::open_for_reading(path_);
   ::flock(folder.get(), LOCK_EX);
-  fs::remove(path_ / kIndex);
   remove_earlier_run(path_);
   sys::make_folders(path_ / kProfilesFolder);
   for (const auto& profile : profiles) fs::rename(profile, path_ / kProfilesFolder / profile.path().filename());

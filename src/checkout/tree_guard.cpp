@@ -57,9 +57,11 @@ bool TreeGuard::leave(const std::string& benchmark, const Visit& visit) {
   }
   is_dirty_ = true;
   if (!was_alone) return false;
-  writers_.insert(benchmark);
+  // A run that had to compile its own code has measured the compiler.
+  const bool was_cold = cold_runs_.insert(benchmark).second && snapshot_.adopt_code_caches();
+  if (!was_cold) writers_.insert(benchmark);
   restore();
-  return true;
+  return !was_cold;
 }
 
 void TreeGuard::run(const std::string& benchmark, const std::function<void()>& work) {

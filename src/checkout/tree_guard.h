@@ -21,7 +21,7 @@ class TreeGuard {
 
   // After a build, while nothing runs: what is there at the next run is what all runs start from.
   void accept_changes();
-  // `work` may be called twice. From any thread.
+  // `work` may be called again. From any thread.
   void run(const std::string& benchmark, const std::function<void()>& work);
   // Whether the tree holds nothing that a run left, after putting back what it can.
   bool settle();
@@ -47,6 +47,7 @@ class TreeGuard {
   size_t running_ = 0;
   uint64_t visits_ = 0;
   std::set<std::string> writers_;
+  std::set<std::string> cold_runs_;  // Those that have had their chance to fill a cache of code.
   std::map<std::string, unsigned> clean_runs_;
   std::optional<std::string> unchecked_;  // The benchmark whose last runs were taken on trust.
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include "base/error.h"
+#include "runtimes/library_code.h"
 #include "sys/disk_space.h"
 #include "sys/interrupt.h"
 
@@ -30,10 +31,10 @@ bool copy_bytes(const sys::Fd& from, off_t start, off_t size, const sys::Fd& to)
 TreeSnapshot::Stamp TreeSnapshot::stamp_of(const sys::Path& path) {
   struct stat status{};
   if (::lstat(path.c_str(), &status) != 0) return {};
-  const auto nanoseconds = [](const timespec& time) { return (time.tv_sec * kNanosecondsInSecond) + time.tv_nsec; };
+
   const bool is_file = S_ISREG(status.st_mode);
-  return {status.st_mode, is_file ? status.st_size : 0, nanoseconds(status.st_mtim),
-          is_file ? nanoseconds(status.st_ctim) : 0};
+  return {status.st_mode, is_file ? status.st_size : 0,
+          (status.st_mtim.tv_sec * kNanosecondsInSecond) + status.st_mtim.tv_nsec, is_file ? status.st_ino : 0};
 }
 
 std::map<sys::Path, TreeSnapshot::Stamp> TreeSnapshot::scan() const {
@@ -89,15 +90,28 @@ bool TreeSnapshot::has_changed() const {
   });
 }
 
+bool TreeSnapshot::adopt_code_caches() {
+  bool found = false;
+  for (const auto& [path, stamp] : scan()) {
+    if (!runtimes::is_code_cache(path.native()) || entries_.contains(path) || !entries_.contains(path.parent_path()))
+      continue;
+    Entry& entry = entries_[path] = {stamp};
+    if (S_ISREG(stamp.mode)) keep_copy(path, entry);
+    found = true;
+  }
+  return found;
+}
+
 void TreeSnapshot::put_back(const sys::Path& path, const Entry& entry) const {
   if (S_ISDIR(entry.stamp.mode)) return sys::make_folders(path);
   if (S_ISLNK(entry.stamp.mode)) return fs::create_symlink(entry.target, path);
   if (S_ISFIFO(entry.stamp.mode)) ::mkfifo(path.c_str(), entry.stamp.mode);
   if (!S_ISREG(entry.stamp.mode)) return;
   if (!entry.copy) {
-    throw measurement_error(fmt::format("a run changed {}, which is too large to be put back for the next",
-                                        path.lexically_relative(root_).string()),
-                            "Have `setup` copy it, and let the command work on the copy.");
+    throw measurement_error(
+        fmt::format("a benchmark changed {}, which is too large to be put back for the runs after it",
+                    path.lexically_relative(root_).string()),
+        "Have `setup` copy it, and let the command work on the copy.");
   }
   const sys::Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (file && copy_bytes(copies_, *entry.copy, entry.stamp.size, file)) return;

@@ -18,6 +18,8 @@ class TreeSnapshot {
   void take();
   // Also after a file was made and removed again, which moves its folder's time.
   bool has_changed() const;
+  // What a runtime has compiled on first use belongs to the build, so it is taken in. Tells whether there was any.
+  bool adopt_code_caches();
   void restore();
 
  private:
@@ -25,7 +27,7 @@ class TreeSnapshot {
     mode_t mode = 0;
     off_t size = 0;
     int64_t modified = 0;  // In nanoseconds.
-    int64_t changed = 0;   // Of a plain file. Unlike the other time, no program can set it back.
+    ino_t inode = 0;
 
     bool operator==(const Stamp&) const = default;
   };

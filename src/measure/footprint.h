@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -67,8 +68,9 @@ struct Footprint {
   int64_t generated = 0;           // Instructions in code that no file backs.
   std::string program;             // The name that it was started by.
   std::optional<uint64_t> inputs;  // A hash. Unset if it read from something that cannot be hashed, such as a socket.
-  std::optional<Scope> scope;      // If only a part was counted.
-  Misses misses;                   // If they were asked for.
+  std::set<std::string> files_read;
+  std::optional<Scope> scope;  // If only a part was counted.
+  Misses misses;               // If they were asked for.
 };
 
 struct FootprintDiff {

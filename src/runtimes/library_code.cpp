@@ -60,6 +60,13 @@ bool is_allocator_entry(std::string_view name) {
          starts_with_any(name, {"operator new", "operator delete", "__rust_alloc", "__rust_dealloc", "__rust_realloc"});
 }
 
+bool is_allocator_control(std::string_view name) {
+  return name.ends_with("mallopt") || name.ends_with("mallctl") || name == "malloc_trim" ||
+         name.starts_with("mi_option_set");
+}
+
+bool is_code_cache(std::string_view path) { return path.ends_with("/__pycache__") || contains(path, "/__pycache__/"); }
+
 bool is_system_source(std::string_view path) {
   return starts_with_any(path, {"/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/"}) ||
          contains(path, "/include/c++/") || contains(path, "/lib/rustlib/");

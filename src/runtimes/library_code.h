@@ -25,6 +25,10 @@ class LibraryCode {
 
 // Whether a function of this name hands out or takes back memory.
 bool is_allocator_entry(std::string_view name);
+// Whether it changes how the allocator works.
+bool is_allocator_control(std::string_view name);
+// Whether a path is, or lies in, a folder where a runtime keeps the sources that it has compiled.
+bool is_code_cache(std::string_view path);
 bool is_system_source(std::string_view path);
 bool is_system_object(std::string_view path);
 

@@ -78,6 +78,10 @@ class Counting {
         if (run_.failure()) return;
         if (auto failure = check_code_that_ran(profile, side, context_.builds)) run_.fail(*std::move(failure));
       }
+      for (const auto& [role, footprint] : counted_[side].footprints) {
+        if (run_.failure() || !footprint) continue;
+        if (auto failure = check_files_read(footprint->files_read, context_.builds)) run_.fail(*std::move(failure));
+      }
     }
   }
 

@@ -36,7 +36,7 @@ std::optional<sys::Path> file_outside(const Builds& builds, const sys::Path& pat
 // has, such as a tool that git ignores, is no part of what is compared.
 bool stands_in_for_own(const Builds& builds, const sys::Path& file) {
   const auto relative = path_below(checkout_of(builds, kCandidate)->work_tree, file);
-  if (!relative) return false;
+  if (!relative || std::ranges::count(*relative, ".git") != 0) return false;
   BySide<sys::Path> own;
   for (const Side side : kBothSides) {
     const checkout::WorkDir* tree = checkout_of(builds, side);
@@ -48,7 +48,7 @@ bool stands_in_for_own(const Builds& builds, const sys::Path& file) {
 
 results::Failure runs_work_trees_file(const sys::Path& file, const Builds& builds) {
   const checkout::WorkDir& own = *checkout_of(builds, kCandidate);
-  return {fmt::format("{} is your working tree's file, so every revision would run the same one", file.string()),
+  return {fmt::format("{} is your working tree's file, so every revision would use the same one", file.string()),
           fmt::format("Name it by a relative path, such as ./{}, which leads to each revision's own.",
                       (own.root / file.lexically_relative(own.work_tree)).lexically_relative(own.project).string())};
 }
@@ -61,7 +61,7 @@ results::Failure built_outside(const sys::Path& file) {
 bool was_written_since(const sys::Path& file, std::chrono::system_clock::time_point time) {
   struct stat status{};
   return ::stat(file.c_str(), &status) == 0 &&
-         std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec) >
+         std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::nanoseconds(status.st_mtim.tv_nsec) >
              time.time_since_epoch();
 }
 
@@ -82,8 +82,20 @@ std::optional<results::Failure> check_named_files(const config::Benchmark& bench
     const auto program = found ? file_outside(builds, cwd / *found) : std::nullopt;
     if (!program) continue;
     if (stands_in_for_own(builds, *program)) return runs_work_trees_file(*program, builds);
-    if (builds.tree(kBase) != nullptr && builds.started() && was_written_since(*program, *builds.started()))
+    // One that the checkout only links to, as a virtual environment does, is a tool that the build has fetched.
+    const bool is_linked = path_below(own->root, (cwd / *found).lexically_normal()).has_value();
+    if (!is_linked && builds.tree(kBase) != nullptr && builds.started() &&
+        was_written_since(*program, *builds.started()))
       return built_outside(*program);
+  }
+  return std::nullopt;
+}
+
+std::optional<results::Failure> check_files_read(const std::set<std::string>& files, const Builds& builds) {
+  if (checkout_of(builds, kCandidate) == nullptr) return std::nullopt;
+  for (const std::string& path : files) {
+    const auto file = file_outside(builds, path);
+    if (file && stands_in_for_own(builds, *file)) return runs_work_trees_file(*file, builds);
   }
   return std::nullopt;
 }

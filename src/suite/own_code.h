@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include "config/config.h"
 #include "profile/profile.h"
 #include "suite/builds.h"
@@ -14,5 +15,7 @@ namespace whyslow::suite {
 std::optional<results::Failure> check_named_files(const config::Benchmark& benchmark, const Builds& builds);
 // After it ran, by the programs and libraries whose code was counted.
 std::optional<results::Failure> check_code_that_ran(const profile::Profile& profile, Side side, const Builds& builds);
+// And by the files that it read, which for an interpreter are its code.
+std::optional<results::Failure> check_files_read(const std::set<std::string>& files, const Builds& builds);
 
 }  // namespace whyslow::suite

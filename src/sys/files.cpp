@@ -66,9 +66,17 @@ void refuse_to_replace_database(const Path& path) {
 constexpr mode_t kLockedFolder = S_IFDIR | S_ISVTX | S_IRWXU;
 constexpr std::string_view kFolderPattern = "whyslow-XXXXXX";
 
+// Not by flock, which is left to those who use the folder.
 Fd lock_folder(const Path& path) {
   Fd folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  return folder && ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(folder) : Fd();
+  const struct flock lock{.l_type = F_RDLCK};
+  return ::fcntl(folder.get(), F_OFD_SETLK, &lock) == 0 ? std::move(folder) : Fd();
+}
+
+bool is_unlocked(const Path& path) {
+  const Fd folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct flock lock{.l_type = F_WRLCK};
+  return ::fcntl(folder.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
 
 // What runs left that were killed. Once in each place.
@@ -85,7 +93,7 @@ void remove_abandoned_folders(const Path& parent) {
         ::lstat(entry->path().c_str(), &status) != 0 || (status.st_mode & ~S_ISGID) != kLockedFolder ||
         status.st_uid != ::geteuid())
       continue;
-    if (const Fd unused = lock_folder(entry->path())) remove_tree(entry->path());
+    if (is_unlocked(entry->path())) remove_tree(entry->path());
   }
 }
 

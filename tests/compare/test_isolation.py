@@ -145,3 +145,22 @@ def test_shards_of_different_uncommitted_edits_are_not_merged(whyslow, repo):
     repo.edit("size.h", "10001", "10002")
     whyslow("compare", *COUNT, "--shard", "2/2", "--out", "two")
     assert "other commits" in whyslow("report", "one", "two", status=3).stderr
+
+
+def test_a_script_of_the_working_tree_cannot_load_its_own_neighbours(whyslow, repo):
+    repo.write({"bench.sh": '. "$(dirname "$0")/lib.sh"\n', "lib.sh": ":\n"})
+    configure(repo, benchmark(f"run = \"sh '{repo.path}/bench.sh'\""), build=":")
+    repo.write({"lib.sh": ": ; :\n"})
+    assert "lib.sh is your working tree's file" in whyslow("compare", status=3).stdout
+
+
+def test_pythons_compiler_is_not_measured(whyslow, repo):
+    repo.write({"bench.py": "import work\n", "work.py": "total = sum(range(1000))\n"})
+    configure(repo, benchmark('run = "/usr/bin/python3 -S bench.py"', "all"), build=":")
+    repo.append("work.py", "# A comment that the tokeniser must read.\n" * 3000)
+    assert abs(result(whyslow.json("compare", *COUNT))["change"]) < 0.002
+
+
+def test_a_link_to_a_file_too_large_to_copy_changes_nothing(whyslow, repo):
+    configure(repo, benchmark('run = "true"\nsetup = "ln big work.dat"'), build="truncate -s 600M big")
+    whyslow("compare", "HEAD", *COUNT)

@@ -71,6 +71,13 @@ def test_other_calls_of_the_allocator_are_no_placement(whyslow, repo):
     assert not [row for row in found["diff"]["rows"] if row["reasons"] == [{"code": "heap_layout"}]]
 
 
+def test_an_allocator_that_was_told_to_do_more_is_no_placement(whyslow, repo):
+    repo.write({"main.c": "#include <malloc.h>\n" + GROWING} | sizes(5000, each=200))
+    repo.commit()
+    repo.edit("main.c", "  start_up();", "  mallopt(M_PERTURB, 165), start_up();")
+    whyslow("compare", "--measure", "instructions,allocations", status=1)
+
+
 @pytest.mark.parametrize("size", [5000, 9000, 17000])
 def test_an_address_that_seeds_a_hash_is_noise(whyslow, repo, size):
     repo.write({"main.c": SEEDED} | sizes(8))

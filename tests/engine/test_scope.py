@@ -93,7 +93,7 @@ def test_markers_that_are_never_seen(build, refusal, engine):
     assert "the markers were never seen" in message
 
 
-@pytest.mark.parametrize("how", ["thread", "exec", "pool", "spinning pool"])
+@pytest.mark.parametrize("how", ["thread", "exec", "pool", "spinning pool", "piped pool"])
 def test_work_that_a_region_starts_or_waits_for_is_its_work(build, record, how):
     program = build("handoff.c")
     whole = record(program, "child").costs("function")["wanted"]

@@ -54,7 +54,7 @@ def test_another_tools_profile_reaches_only_tracked_files(whyslow, repo, tmp_pat
 def test_a_folder_that_is_used_again_loses_the_earlier_run_and_nothing_else(whyslow, repo, tmp_path):
     out = tmp_path / "out"
     whyslow("run", *COUNT[:2], "--out", out)
-    own = [out / "profiles/mine.profile", out / "sources/notes.txt", out / "notes"]
+    own = [out / "profiles/mine.base.profile", out / "sources/notes.txt", out / "notes"]
     for file in own:
         file.write_text("mine")
     repo.write({"whyslow.toml": benchmark('run = "true"', "other")})

@@ -56,7 +56,11 @@ void add_contexts(const Matching& matching, Side which, Contexts& contexts) {
 bool can_tell(const IndexedProfile& side) {
   const profile::Profile& profile = side.profile();
   const std::string& event = profile.events[side.costs.event()].name;
-  return profile.stack_calls.size() > 0 && profile.find_event(events::kAllocatedBytes) && !side.is_sampled() &&
+  const auto tunes_allocator = [&](profile::FunctionId function) {
+    return runtimes::is_allocator_control(profile.name(function));
+  };
+  return std::ranges::none_of(profile.functions.ids(), tunes_allocator) && profile.stack_calls.size() > 0 &&
+         profile.find_event(events::kAllocatedBytes) && !side.is_sampled() &&
          (event == events::kInstructions || event == events::kEstimatedCycles);
 }
 
@@ -65,6 +69,8 @@ bool can_tell(const IndexedProfile& side) {
 void mark_heap_layout(Ledger& ledger) {
   constexpr double kTrifle = 0.01;
   constexpr double kMostUnexplained = 0.1;
+  // Beyond this share of the whole, the program is slower whatever the reason.
+  constexpr double kMostByLayout = 0.25;
   if (!std::ranges::all_of(ledger.matching.sides, can_tell)) return;
   Contexts contexts;
   for (const Side side : kBothSides) add_contexts(ledger.matching, side, contexts);
@@ -84,7 +90,13 @@ void mark_heap_layout(Ledger& ledger) {
   const auto is_other_code = [&](const auto& entry) {
     return entry.second.delta() != 0 && !ledger.matching.has_same_code(entry.first);
   };
-  if (changed_calls > kTrifle * calls || std::ranges::any_of(by_layout, is_other_code)) return;
+  double growth = 0;
+  for (const auto& [group, cost] : by_layout) growth += static_cast<double>(cost.delta());
+  const auto smaller = static_cast<double>(
+      std::min(ledger.matching.sides[kBase].costs.total(), ledger.matching.sides[kCandidate].costs.total()));
+  if (std::abs(growth) > kMostByLayout * smaller || changed_calls > kTrifle * calls ||
+      std::ranges::any_of(by_layout, is_other_code))
+    return;
 
   for (const auto& [group, cost] : by_layout) {
     const auto rest = static_cast<double>(magnitude(checked_sub(ledger.delta(group), cost.delta())));

@@ -79,6 +79,7 @@ void FootprintRecorder::add_input(pid_t pid, int descriptor) {
   // These are the machine, which is the same for both sides.
   if (path.starts_with("/proc/") || path.starts_with("/sys/") || S_ISCHR(status.st_mode)) return;
   if (S_ISDIR(status.st_mode)) return;
+  files_read_.insert(path);
   has_unknown_input_ |= !S_ISREG(status.st_mode);
   if (has_unknown_input_) return;
   uint64_t hash = hash_all(status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
@@ -174,6 +175,7 @@ Footprint FootprintRecorder::finish(std::span<const std::pair<protocol::Location
     object.pieces.back().instructions.push_back({hash_all(previous, signature.hash), *address, count});
     previous = signature.hash;
   }
+  footprint.files_read = files_read_;
   return footprint;
 }
 

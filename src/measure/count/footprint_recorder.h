@@ -37,6 +37,7 @@ class FootprintRecorder {
   uint64_t arguments_ = 0;
   std::map<std::string, std::set<uint64_t>> files_;  // By path: a hash of each version that was opened.
   HashMap<uint64_t, uint64_t> contents_;             // By a file's identity, so that it is read once.
+  std::set<std::string> files_read_;
   bool has_unknown_input_ = false;
   Misses misses_;
 

@@ -133,20 +133,21 @@ void ValgrindRun::run(const sys::Path& tool, const std::vector<std::string>& too
 
 void ValgrindRun::wait_for_background(sys::Process& process) {
   bool asked_to_stop = false;
-  bool slept_in_vain = false;
+  bool has_awaited_sleep = false;
   while (true) {
     const std::vector<pid_t> known = processes();
     const sys::Seconds before = cpu_time_of(known);
     if (process.wait_for_all(std::min(kIdlePeriod, time_left().value_or(kIdlePeriod)))) return;
     if (time_left() && *time_left() <= sys::Seconds(0)) throw timed_out("had background processes still running");
     const double share = std::chrono::abs(cpu_time_of(known) - before) / kIdlePeriod;
-    if (share > kIdleShare) slept_in_vain = false;
+
     if (share > kIdleShare || processes() != known) continue;
     // One that has set itself a time to wake may have work to do then. A daemon wakes and sleeps again.
-    if (const sys::Seconds sleep = sys::longest_sleep(known);
-        sleep.count() > 0 && sleep <= kLongestAwaitedSleep && !asked_to_stop && !std::exchange(slept_in_vain, true)) {
+    if (const sys::Seconds sleep = sys::longest_sleep(known); sleep.count() > 0 && sleep <= kLongestAwaitedSleep &&
+                                                              !asked_to_stop &&
+                                                              !std::exchange(has_awaited_sleep, true)) {
       if (process.wait_for_all(std::min(sleep, time_left().value_or(sleep)))) return;
-      slept_in_vain = std::chrono::abs(cpu_time_of(known) - before) / kIdlePeriod <= kIdleShare;
+
       continue;
     }
     if (asked_to_stop) {

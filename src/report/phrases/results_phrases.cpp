@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "profile/events.h"
 #include "stats/paired.h"
+#include "verdict/events.h"
 
 namespace whyslow::report {
 namespace {
@@ -90,6 +91,8 @@ std::string describe_remarks(const Result& result) {
   if (!result.diff || result.diff->sampling) return join(remarks, ", ");
   if (std::string steady = describe_steady_change(result); !steady.empty()) {
     remarks.push_back(std::move(steady));
+  } else if (result.verdict == results::Verdict::kUnchanged && verdict::moved_by_heap_layout(result)) {
+    remarks.emplace_back("placement");
   } else if (result.verdict == results::Verdict::kUnchanged &&
              std::abs(result.change().value_or(0)) > result.limit->relative) {
     remarks.push_back(fmt::format("within the absolute limit of {}", format_count(result.limit->absolute)));
