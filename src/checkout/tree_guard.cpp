@@ -17,6 +17,11 @@ void TreeGuard::accept_changes() {
   unchecked_.reset();
 }
 
+void TreeGuard::expect_writes_of(const std::string& benchmark) {
+  const std::scoped_lock lock(mutex_);
+  writers_.insert(benchmark);
+}
+
 void TreeGuard::restore() {
   is_dirty_ = true;
   snapshot_.restore();

@@ -21,6 +21,8 @@ class TreeGuard {
 
   // After a build, while nothing runs: what is there at the next run is what all runs start from.
   void accept_changes();
+  // Spares it, and the others, the runs that it takes to find that out.
+  void expect_writes_of(const std::string& benchmark);
   // `work` may be called again. From any thread.
   void run(const std::string& benchmark, const std::function<void()>& work);
   // Whether the tree holds nothing that a run left, after putting back what it can.

@@ -28,12 +28,6 @@ class Slot {
   std::counting_semaphore<>& slots_;
 };
 
-// Steps and ready files work on files that other benchmarks in the folder may use too.
-bool uses_its_folder(const config::Benchmark& benchmark) {
-  return !benchmark.setup.empty() || !benchmark.check.empty() || !benchmark.teardown.empty() ||
-         benchmark.roles[0].ready.starts_with("file:");
-}
-
 bool has_fixed_address(const config::Benchmark& benchmark) {
   return benchmark.is_scenario() && !benchmark.linked && !config::mentions(benchmark, config::kPort);
 }

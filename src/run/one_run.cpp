@@ -80,6 +80,11 @@ Warnings run_filled(const RunSpec& run, uint16_t port, const Launcher& launch) {
 
 }  // namespace
 
+bool uses_its_folder(const config::Benchmark& benchmark) {
+  return !benchmark.setup.empty() || !benchmark.check.empty() || !benchmark.teardown.empty() ||
+         benchmark.roles[0].ready.starts_with("file:");
+}
+
 Warnings run_once(const RunSpec& run, const Launcher& launch) {
   config::Values values;
   std::optional<sys::PortLease> port;
@@ -95,6 +100,7 @@ Warnings run_once(const RunSpec& run, const Launcher& launch) {
   if (run.work_dir.guard == nullptr) {
     work();
   } else {
+    if (uses_its_folder(benchmark)) run.work_dir.guard->expect_writes_of(benchmark.name);
     run.work_dir.guard->run(benchmark.name, work);
   }
   return warnings;

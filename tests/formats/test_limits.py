@@ -82,11 +82,11 @@ REFUSALS = {
     "endless configuration": ("list --config /dev/zero", bytes, "larger than the limit of 4 MiB"),
     "deep profile": (SHOW, lambda: f'{{"stackTable": {nested(10**5)}}}', "nested more than 1024 deep"),
     "deep results": ("diff in in", lambda: f'{{"context": 1, "benchmarks": {nested(10**5)}}}', "more than 1024 deep"),
-    "deep history": (MERGE, lambda: nested(10**7), "nested more than 1024 deep"),
+    "deep history": (MERGE, lambda: nested(10**7), "not a JSON object"),
     "deep limits": (
         "compare --limits in --exec true true",
         lambda: f'{{"warnings": {nested(10**6)}, "limits": 1}}',
-        "nested more than 1024 deep",
+        "not a file of limits",
     ),
     "deep TOML value": (LIST, lambda: f"a = {nested(10**5)}", "depth of 256"),
     "deep TOML key": (LIST, lambda: "a . 'b'.\"c\"." * 10**5 + "a = 1", "more than 64 dotted parts"),

@@ -45,6 +45,8 @@ CONFIG = f'build = "{BUILD}"\ntime_budget = 0.2\n[[benchmark]]\nname = "parse"\n
 
 # Flags of other programs that the manual mentions.
 FOREIGN_FLAGS = {
+    "--bench",
+    "--ignore-failure",
     *("--benchmark_filter", "--benchmark_format", "--benchmark_out", "--export-json", "--output-format"),
     *("--stdio", "--threads", "--show-lost-events", "--show-total-period"),
     *("--dump-instr", "--inclusive", "--run-cxx-freeres", "--run-libc-freeres", "--separate-callers"),

@@ -76,8 +76,9 @@ def test_channel_wall_times_are_compared_from_their_csv(whyslow, example):
     save_wall_times(whyslow.cwd, "old.csv")
     repository.edit("examples/channel/channel.c", "EachBit = 400", "EachBit = 40000")
     save_wall_times(whyslow.cwd, "new.csv")
-    found = verdicts(whyslow.json("diff", "old.csv", "new.csv", status=None), "time")
-    assert found["handshake_128"] == found["handshake_256"] == "regressed"
+    report = whyslow.json("diff", "old.csv", "new.csv", "--fail-above", "100%", status=1)
+    changes = {row["name"]: row["change"] for row in report["rows"]}
+    assert report["event"] == "time" and min(changes["handshake_128"], changes["handshake_256"]) > 1
 
 
 def copy_criterion_as_fork(folder):

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 
-import pytest
 from support.suites import COUNT, ONE_SAMPLE, benchmark, verdicts
 
 SUITE = benchmark(f'matrix = {{ n = {list(range(9))} }}\nrun = "true {{n}}"', "b{n}")

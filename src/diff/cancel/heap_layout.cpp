@@ -69,8 +69,8 @@ bool can_tell(const IndexedProfile& side) {
 void mark_heap_layout(Ledger& ledger) {
   constexpr double kTrifle = 0.01;
   constexpr double kMostUnexplained = 0.1;
-  // Beyond this share of the whole, the program is slower whatever the reason.
-  constexpr double kMostByLayout = 0.25;
+  // A program that takes more than twice the work is slower, whatever the reason.
+  constexpr double kMostByLayout = 1;
   if (!std::ranges::all_of(ledger.matching.sides, can_tell)) return;
   Contexts contexts;
   for (const Side side : kBothSides) add_contexts(ledger.matching, side, contexts);
