@@ -26,7 +26,7 @@ class JsonValue {
   std::vector<JsonValue> elements() const;
   std::vector<std::pair<std::string_view, JsonValue>> members() const;
   template <class Visit>
-  void for_each(Visit visit) const {
+  void for_each(const Visit& visit) const {
     if (!is_array()) return;
     const simdjson::dom::array array = element_->get_array().value_unsafe();
     for (const simdjson::dom::element element : array) visit(JsonValue(element));

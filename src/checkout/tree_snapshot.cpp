@@ -42,7 +42,8 @@ std::map<sys::Path, TreeSnapshot::Stamp> TreeSnapshot::scan() const {
   for (std::vector<sys::Path> pending{root_}; !pending.empty();) {
     const sys::Path path = std::move(pending.back());
     pending.pop_back();
-    if (!S_ISDIR((stamps[path] = stamp_of(path)).mode)) continue;
+    const Stamp& stamp = stamps[path] = stamp_of(path);
+    if (!S_ISDIR(stamp.mode)) continue;
     // Another run may be changing it, which the stamps will show.
     std::error_code error;
     for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {

@@ -67,6 +67,7 @@ struct FlagReader {
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-function-size): it is one table
 std::span<const Setting> setting_table() {
   static const std::vector<Setting> kTable{
       {.key = "measure",

@@ -9,7 +9,8 @@ std::string_view Builds::where(Side side) const {
 }
 
 SideFailures Builds::build_both(const BuildCommands& commands) {
-  if (!started_ && commands != BuildCommands()) started_ = std::chrono::system_clock::now();
+  if (!started_ && !(commands[kBase].empty() && commands[kCandidate].empty()))
+    started_ = std::chrono::system_clock::now();
   SideFailures failures;
   sys::for_both_sides(request_.jobs.value_or(sys::usable_processors()), [&](Side side) {
     if (trees_[side] == nullptr || !trees_[side]->builder || commands[side].empty()) return;

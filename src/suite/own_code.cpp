@@ -23,7 +23,7 @@ std::optional<sys::Path> path_below(const sys::Path& folder, const sys::Path& pa
 // Its real path, if it is a file in neither checkout.
 std::optional<sys::Path> file_outside(const Builds& builds, const sys::Path& path) {
   std::error_code error;
-  const sys::Path real = fs::canonical(path, error);
+  sys::Path real = fs::canonical(path, error);
   if (error || !fs::is_regular_file(real, error)) return std::nullopt;
   for (const Side side : kBothSides) {
     const checkout::WorkDir* own = checkout_of(builds, side);

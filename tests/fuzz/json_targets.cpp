@@ -44,7 +44,8 @@ void use_webhook(std::string_view text) {
 
 void use_cargo_output(std::string_view text) {
   const size_t targets = run::built_executables(text).size() + run::declared_targets(text).size();
-  if (!run::criterion_mean(text) && targets == 0) throw input_error("Cargo did not write this", "Run Cargo.");
+  if (run::criterion_sample(text).iterations == 0 && targets == 0)
+    throw input_error("Cargo did not write this", "Run Cargo.");
 }
 
 void use_label_record(std::string_view text) {

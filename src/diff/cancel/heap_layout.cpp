@@ -59,7 +59,7 @@ bool can_tell(const IndexedProfile& side) {
   const auto tunes_allocator = [&](profile::FunctionId function) {
     return runtimes::is_allocator_control(profile.name(function));
   };
-  return std::ranges::none_of(profile.functions.ids(), tunes_allocator) && profile.stack_calls.size() > 0 &&
+  return std::ranges::none_of(profile.functions.ids(), tunes_allocator) && !profile.stack_calls.empty() &&
          profile.find_event(events::kAllocatedBytes) && !side.is_sampled() &&
          (event == events::kInstructions || event == events::kEstimatedCycles);
 }

@@ -41,8 +41,7 @@ TEST(PerfScript, PerfsNoticesOfLossAreCountedWhereverTheyStand) {
   const std::string sample =
       "app 300 100.100000: 1000 instructions:u: \n\t401130 work (/app)\n\t401200 main (/app)\n\n";
   for (const std::string notice :
-       {" instruction trace error type 1 time 100.150000000 cpu 0 pid 300 tid 300 ip 0x401130 code 7: Overflow "
-        "packet\n",
+       {" instruction trace error type 1 time 100.15 cpu 0 pid 300 tid 300 ip 0x401130 code 7: Overflow packet\n",
         " instruction trace error type 1 cpu -1 pid 300 tid 300 ip 0 code 8: Lost trace data\n",
         "Warning:\n18 instruction trace errors\n", "Warning:\nAUX data lost 2 times out of 9!\n\n",
         "Warning:\nProcessed 900 events and lost 3 chunks!\n\nCheck IO/CPU overload!\n\n"}) {
