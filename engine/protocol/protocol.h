@@ -198,8 +198,9 @@ struct Summary {
   bool recursion_flattened;
   bool imprecise_fault;
   bool disk_was_full;
-  bool toggled;   // CALLGRIND_TOGGLE_COLLECT was seen
-  bool switched;  // a request to start counting in all threads was seen
+  bool mapping_was_refused;  // one too large for the host's address space
+  bool toggled;              // CALLGRIND_TOGGLE_COLLECT was seen
+  bool switched;             // a request to start counting in all threads was seen
 };
 
 struct Misses {

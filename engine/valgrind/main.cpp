@@ -95,6 +95,8 @@ void after_syscall(ThreadId thread, UInt number, UWord* arguments, UInt /*count*
   if (sr_isError(result) != 0) {
     channel::after_failed_fork();
     if (writes_to_file(number) && (sr_Err(result) == ENOSPC || sr_Err(result) == EDQUOT)) note_full_disk();
+    constexpr UWord kLargeMapping = UWord{1} << 30U;
+    if (number == __NR_mmap && arguments[1] >= kLargeMapping) note_refused_mapping();
   } else {
     if (number == __NR_clock_gettime) after_clock_read(arguments[1]);
     seed_syscall_result(thread, number, arguments, sr_Res(result));

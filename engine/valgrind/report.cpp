@@ -16,6 +16,7 @@ namespace {
 
 uint64_t lifetime_began = 0;
 bool disk_was_full = false;
+bool mapping_was_refused = false;
 
 uint64_t monotonic_nanoseconds() {
   constexpr uint64_t kInSecond = 1'000'000'000;
@@ -40,6 +41,7 @@ void send_report(HeapReport kind) {
   summary.began = lifetime_began;
   summary.ended = monotonic_nanoseconds();
   summary.disk_was_full = disk_was_full;
+  summary.mapping_was_refused = mapping_was_refused;
   summary.threads = threads_started();
   summary.toggled = counting_was_toggled();
   summary.switched = counting_was_switched() && timer_was_followed();
@@ -62,6 +64,8 @@ void send_report(HeapReport kind) {
 void begin_lifetime() { lifetime_began = monotonic_nanoseconds(); }
 
 void note_full_disk() { disk_was_full = true; }
+
+void note_refused_mapping() { mapping_was_refused = true; }
 
 void discard_counts() {
   settle();

@@ -11,5 +11,6 @@ void discard_counts();
 // For the summary.
 void begin_lifetime();
 void note_full_disk();
+void note_refused_mapping();
 
 }  // namespace engine

@@ -82,6 +82,7 @@ def test_an_installation_can_be_moved(build, tmp_path):
         ("kill -SEGV $$", "It crashed"),
         ("echo no such table; exit 1", "See what it printed"),
         ("echo DATA_HOME is not set; exit 1", "It names DATA_HOME"),
+        ("dd bs=256G count=1 if=/dev/null", "its address space"),
         ("echo lost > /dev/full; true", "Free some disk space"),
     ],
 )

@@ -74,7 +74,8 @@ void check_processes(const ValgrindRun& run, const EngineServer::Outcome& outcom
     throw Error(ErrorCode::kDiskFull, "a write of the program's failed because a disk or a quota is full",
                 "Free some disk space where it writes. Its temporary files are in /tmp.");
   }
-  run.check_status();
+  run.check_status(collector.summary().mapping_was_refused ? ValgrindRun::Mappings::kOneWasRefused
+                                                           : ValgrindRun::Mappings::kUnknown);
   if (outcome.losses.empty()) return;
   const EngineServer::Loss& loss = outcome.losses.front();
   throw loss.during_exec ? run.cannot_run(loss.program) : run.lost_process(loss.program, loss.pid);

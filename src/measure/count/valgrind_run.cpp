@@ -56,7 +56,8 @@ std::set<std::string> refused_system_calls(std::string_view valgrind_logs) {
 }
 
 // Unset unless something shows that the program failed only because it was being counted.
-std::optional<std::string> remedy_for_valgrinds_limit(std::string_view valgrind_logs, std::string_view output) {
+std::optional<std::string> remedy_for_valgrinds_limit(std::string_view valgrind_logs, std::string_view output,
+                                                      ValgrindRun::Mappings mappings) {
   constexpr const char* kNatively = "Use --measure time or --measure samples, which run it natively.";
   if (contains(valgrind_logs, "Stack overflow in thread"))
     return "It overflowed its stack. Raise `ulimit -s`, or look for recursion without end.";
@@ -64,8 +65,10 @@ std::optional<std::string> remedy_for_valgrinds_limit(std::string_view valgrind_
     return fmt::format("It made a system call that this Valgrind does not know (number {}). {}",
                        fmt::join(refused, ", "), kNatively);
   }
-  if (contains(output, "mmap") && (contains(output, "Invalid argument") || contains(output, "Cannot allocate memory")))
-    return fmt::format("A mapping failed, and Valgrind has room for only about 60 GiB of them. {}", kNatively);
+  // Callgrind does not tell, but this is the error that Valgrind gives for such a mapping.
+  if (mappings == ValgrindRun::Mappings::kOneWasRefused ||
+      (contains(output, "mmap") && contains(output, "Invalid argument")))
+    return fmt::format("It could not map memory: under Valgrind its address space is only about 60 GiB. {}", kNatively);
   return std::nullopt;
 }
 
@@ -180,7 +183,7 @@ Error ValgrindRun::timed_out(std::string_view who) const {
 
 std::string ValgrindRun::log_tail() const { return options_.log.empty() ? "" : sys::tail_of_file(options_.log); }
 
-void ValgrindRun::check_status() const {
+void ValgrindRun::check_status(Mappings mappings) const {
   if (status_.succeeded()) return;
   for (const pid_t pid : processes()) check_thread_limit(command_.argv[0], valgrind_log(pid));
   std::string detail = log_tail();
@@ -189,10 +192,10 @@ void ValgrindRun::check_status() const {
     const std::string said = sys::tail_of_file(folder_.logs() / std::to_string(first_process_));
     if (!said.empty()) detail += detail.empty() ? said : "\n" + said;
   }
-  throw measurement_error(
-      fmt::format("{} {}", shell_join(command_.argv), status_.describe()),
-      remedy_for_valgrinds_limit(valgrind_logs(), log_tail()).value_or(remedy_for_failure(status_, log_tail())),
-      detail);
+  throw measurement_error(fmt::format("{} {}", shell_join(command_.argv), status_.describe()),
+                          remedy_for_valgrinds_limit(valgrind_logs(), log_tail(), mappings)
+                              .value_or(remedy_for_failure(status_, log_tail())),
+                          detail);
 }
 
 Error ValgrindRun::cannot_run(std::string_view program) const {

@@ -17,6 +17,8 @@ namespace whyslow::measure {
 // What both engines share: one command, with all that it starts, under one Valgrind tool.
 class ValgrindRun {
  public:
+  enum class Mappings { kUnknown, kOneWasRefused };
+
   ValgrindRun(sys::Command command, const CountOptions& options);
 
   const Valgrind& valgrind() const { return valgrind_; }
@@ -26,7 +28,7 @@ class ValgrindRun {
   void run(const sys::Path& tool, const std::vector<std::string>& tool_arguments);
 
   // Throws unless the command succeeded.
-  void check_status() const;
+  void check_status(Mappings mappings = Mappings::kUnknown) const;
   // The error for a program that Valgrind could not start; by default the command's own.
   Error cannot_run(std::string_view program = {}) const;
   // The error for a process whose counts never came.
