@@ -47,8 +47,18 @@ int64_t now() {
 int64_t nanoseconds_in(timeval time) { return (time.tv_sec * kBillion) + (time.tv_usec * 1000); }
 
 // Off in this process. Each child's copy starts at its exec, and is added to ours when it ends.
+//
+// It serves one run. When a child runs straight after its parent, the kernel may hand it the original in place of the
+// copy, and then the counter ends with that child.
 class Counter {
  public:
+  Counter() = default;
+  Counter(const Counter&) = delete;
+  Counter& operator=(const Counter&) = delete;
+  ~Counter() {
+    if (fd_ >= 0) ::close(fd_);
+  }
+
   void open(const char* name) {
     perf_event_attr attributes{};
     char* rest = nullptr;
@@ -61,23 +71,20 @@ class Counter {
     fd_ = static_cast<int>(::syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
   }
 
-  // Since the last call, scaled up if the counter had to take turns with others.
-  int64_t advance() {
-    const Reading before = last_;
-    if (fd_ < 0 || ::read(fd_, &last_, sizeof last_) != sizeof last_ || last_.running == before.running) return -1;
-    const double scale =
-        static_cast<double>(last_.enabled - before.enabled) / static_cast<double>(last_.running - before.running);
-    return static_cast<int64_t>(static_cast<double>(last_.count - before.count) * scale);
+  // Scaled up if the counter had to take turns with others.
+  int64_t total() const {
+    struct {
+      uint64_t count;
+      uint64_t enabled;
+      uint64_t running;
+    } reading{};
+    if (fd_ < 0 || ::read(fd_, &reading, sizeof reading) != sizeof reading || reading.running == 0) return -1;
+    const double scale = static_cast<double>(reading.enabled) / static_cast<double>(reading.running);
+    return static_cast<int64_t>(static_cast<double>(reading.count) * scale);
   }
 
  private:
-  struct Reading {
-    uint64_t count;
-    uint64_t enabled;
-    uint64_t running;
-  };
   int fd_ = -1;
-  Reading last_{};
 };
 
 struct Message {
@@ -189,11 +196,11 @@ int serve(int argc, char** argv) {
   ::sigfillset(&all);
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  std::array<Counter, kMostCounters> counters;
-  for (size_t i = 0; i < counters.size() && i + 1 < static_cast<size_t>(argc); ++i) counters[i].open(argv[i + 1]);
   for (Streams streams{}; receive(streams);) {
+    std::array<Counter, kMostCounters> counters;
+    for (size_t i = 0; i < counters.size() && i + 1 < static_cast<size_t>(argc); ++i) counters[i].open(argv[i + 1]);
     Report report = run_program(streams);
-    for (size_t i = 0; i < counters.size(); ++i) report.counters[i] = counters[i].advance();
+    for (size_t i = 0; i < counters.size(); ++i) report.counters[i] = counters[i].total();
     send_report(report);
   }
   return 0;
