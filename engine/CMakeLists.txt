@@ -1,65 +1,38 @@
-# The counting engine: a static executable made of our tool and Valgrind's core, with no C or C++ run time.
-# To build against another Valgrind, put its lib/pkgconfig first in PKG_CONFIG_PATH.
+# The counting engine: an executable at a fixed address, with no C or C++ run time of its own, and its vDSO.
 
 install(FILES ${PROJECT_SOURCE_DIR}/include/whyslow.h TYPE INCLUDE)
 
 option(WHYSLOW_ENGINE "Build the counting engine where that is possible" ON)
-pkg_check_modules(valgrind QUIET valgrind>=3.19)
-if(valgrind_FOUND)
-  foreach(variable prefix libdir platform valt_load_address)
-    pkg_get_variable(valgrind_${variable} valgrind ${variable})
-  endforeach()
-  foreach(library coregrind vex gcc-sup)
-    find_library(valgrind_${library} lib${library}-amd64-linux.a PATHS ${valgrind_libdir}/valgrind NO_DEFAULT_PATH NO_CACHE)
-  endforeach()
-endif()
-if(WHYSLOW_ENGINE AND valgrind_platform STREQUAL "amd64-linux" AND valgrind_coregrind AND valgrind_vex)
-  set(core_libraries ${valgrind_coregrind} ${valgrind_vex} gcc)
-  if(valgrind_gcc-sup)
-    list(APPEND core_libraries ${valgrind_gcc-sup})
-  endif()
-  set(core_link_options -static -no-pie -nodefaultlibs -nostartfiles -fno-lto -fno-sanitize=all -fuse-ld=bfd
-                        -Wl,-u,_start -Wl,-Ttext-segment=${valgrind_valt_load_address})
-  # Some distributions ship libraries that only their own compiler can link.
-  try_compile(core_links SOURCE_FROM_CONTENT empty_tool.c "void (*vgPlain_tl_pre_clo_init)(void);\n"
-              LINK_OPTIONS ${core_link_options} LINK_LIBRARIES ${core_libraries} NO_CACHE)
-endif()
-if(NOT core_links)
-  message(STATUS "Not building the counting engine, which needs x86-64 and the libraries of Valgrind 3.19 or later. "
-                 "whyslow will use callgrind.")
+if(NOT WHYSLOW_ENGINE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(STATUS "Not building the counting engine, which needs x86-64. whyslow will use callgrind.")
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp valgrind/*.cpp)
-add_executable(whyslow_engine ${sources})
-# One unit, so that the paths taken at every call and return are inlined across files.
-set_target_properties(whyslow_engine PROPERTIES
-  OUTPUT_NAME whyslow-amd64-linux
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/whyslow
-  UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(whyslow_engine PRIVATE . protocol ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(whyslow_engine SYSTEM PRIVATE ${valgrind_INCLUDE_DIRS})
-target_compile_definitions(whyslow_engine PRIVATE VGA_amd64 VGO_linux VGP_amd64_linux VGPV_amd64_linux_vanilla)
-target_link_libraries(whyslow_engine PRIVATE whyslow_options ${core_libraries})
-# These come after the user's and the distribution's flags, and undo those that need a run time.
-target_compile_options(whyslow_engine PRIVATE
-  -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-strict-aliasing -fno-pie -fno-lto
-  -fno-sanitize=all -fcf-protection=none -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
-# What the wrappers do is in valgrind/main.cpp and valgrind/machine_code.cpp.
-target_link_options(whyslow_engine PRIVATE ${core_link_options}
-  LINKER:--wrap=emit_AMD64Instr
-  LINKER:--wrap=cprop_BB
-  LINKER:--wrap=do_deadcode_BB
-  LINKER:--wrap=sanityCheckIRSB
-  LINKER:--wrap=vgPlain_di_notify_mmap
-  LINKER:--wrap=vgPlain_do_exec
-  LINKER:--wrap=vgPlain_nuke_all_threads_except)
+enable_language(ASM)
+set(engine_folder ${PROJECT_BINARY_DIR}/libexec/whyslow)
+set(bare_link_options -nostdlib -fno-lto -fno-sanitize=all -fuse-ld=bfd)
 
-# whyslow prefers the Valgrind that the engine was linked against.
-set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/measure/count/valgrind.cpp TARGET_DIRECTORY whyslow_core PROPERTY COMPILE_DEFINITIONS
-  WHYSLOW_VALGRIND_PREFIX="${valgrind_prefix}" WHYSLOW_VALGRIND_VERSION="${valgrind_VERSION}")
-add_dependencies(whyslow_core whyslow_engine)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(whyslow-engine ${sources} translator/routines.S)
+# One unit, so that the busiest paths are inlined across files.
+set_target_properties(whyslow-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${engine_folder} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(translator/runtime.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(whyslow-engine PRIVATE . protocol ${PROJECT_SOURCE_DIR}/include)
+# Without the C library on the command line, a call into it cannot link. Only the decoder brings it along.
+target_link_libraries(whyslow-engine PRIVATE whyslow_options ${ZYDIS_LIBRARY} gcc)
+# These come after the user's and the distribution's flags, and undo those that need a run time. See translator/cpu.h.
+target_compile_options(whyslow-engine PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-mno-sse;-mno-mmx;-fno-exceptions;-fno-rtti>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-threadsafe-statics;-fno-stack-protector;-fno-strict-aliasing;-fvisibility=hidden>"
+  -fno-pie -fno-lto -fno-sanitize=all -fcf-protection=none -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+# See translator/linux/address_space.h.
+target_link_options(whyslow-engine PRIVATE ${bare_link_options} -no-pie LINKER:-Ttext-segment=0x60000000,-z,now)
 
-install(TARGETS whyslow_engine DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/whyslow)
-install(FILES COPYING DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME COPYING.engine)
+add_library(whyslow-vdso MODULE translator/vdso.S)
+set_target_properties(whyslow-vdso PROPERTIES PREFIX "" OUTPUT_NAME linux-vdso SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${engine_folder}
+  LINKER_LANGUAGE C LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/translator/vdso.lds)
+target_compile_options(whyslow-vdso PRIVATE -g0)
+target_link_options(whyslow-vdso PRIVATE ${bare_link_options} LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/translator/vdso.lds
+  LINKER:-soname=linux-vdso.so.1,--hash-style=both,--eh-frame-hdr,--build-id,-z,max-page-size=4096)
+
+add_dependencies(whyslow_core whyslow-engine whyslow-vdso)
+install(TARGETS whyslow-engine whyslow-vdso DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/whyslow)

@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 #include "core/call_stack.h"
 
 #include "core/containers.h"
@@ -6,42 +5,58 @@
 namespace engine {
 namespace {
 
-constexpr size_t kFirstFrames = 16;
+constexpr size_t kFirstFrames = 15;
 constexpr Addr kAboveAll = ~Addr{0};
 
-// By the `sp` of the top frame. A stack that is never resumed goes when its memory is used again.
-constinit HashMap<Addr, CallStack*> parked;
+struct ParkedStack {
+  Addr key;  // the `sp` of its top frame
+  CallStack stack;
+
+  bool used() const { return stack.top != nullptr; }
+  static uint64_t hash(Addr sp) { return hash_of(sp); }
+};
+
+// A stack that is never resumed goes when its memory is used again.
+constinit HashTable<ParkedStack> parked;
 constinit std::array<Addr, 64> recently_parked{};
 size_t parked_so_far = 0;
 
-CallStack* take_parked(MapEntry<Addr, CallStack*>* entry) {
-  CallStack* stack = entry->value;
+CallStack take_parked(ParkedStack* entry) {
+  const CallStack stack = entry->stack;
   parked.erase(entry);
   return stack;
 }
 
 }  // namespace
 
-CallStack* CallStack::create(Node* origin) {
-  auto* stack = allocate_zeroed<CallStack>();
-  stack->top = stack->bottom = allocate_zeroed<Frame>(kFirstFrames);
-  stack->last = stack->bottom + kFirstFrames - 1;
-  *stack->bottom = {kAboveAll, kNoReturn, origin};
-  stack->node = origin;
-  return stack;
+CallStack CallStack::create(Node* origin) {
+  auto* frames = allocate_zeroed<Frame>(kFirstFrames);
+  *frames = {kAboveAll, kNoReturn, origin, 0};
+  return {.top = frames, .last = frames + kFirstFrames - 1, .bottom = frames};
+}
+
+CallStack CallStack::copy() const {
+  auto* frames = allocate_zeroed<Frame>(depth_of(last) + 1);
+  std::copy(bottom, top + 1, frames);
+  return {.top = frames + depth_of(top), .last = frames + depth_of(last), .bottom = frames};
 }
 
 void CallStack::destroy() {
-  host::release(bottom);
-  host::release(this);
+  release(bottom);
+  *this = {};
 }
 
 void CallStack::grow() {
   const size_t depth = depth_of(top);
-  const size_t larger = (depth_of(last) + 1) * 2;
-  bottom = static_cast<Frame*>(host::reallocate(bottom, larger * sizeof(Frame)));
+  const size_t larger = (depth_of(last) * 2) + 3;
+  bottom = static_cast<Frame*>(reallocate(bottom, larger * sizeof(Frame)));
   top = bottom + depth;
   last = bottom + larger - 1;
+}
+
+void CallStack::forget_translations() {
+  for (Frame* frame = top; frame != bottom; --frame) frame->translation = 0;
+  watched_translation = 0;
 }
 
 // Frames need not be in order of address: a signal handler may run on a stack of its own.
@@ -53,29 +68,31 @@ Frame* CallStack::frame_left_for(const Function* function, Addr sp) const {
   return nullptr;
 }
 
-void park(CallStack* stack) {
-  if (stack->top == stack->bottom) {
-    stack->destroy();
-    return;
-  }
-  auto& entry = parked.claim(stack->top->sp);
-  if (entry.used()) entry.value->destroy();
-  entry.value = stack;
+void park(CallStack stack) {
+  if (stack.top == stack.bottom) return stack.destroy();
+  ParkedStack& entry = parked.claim(stack.top->sp);
+  if (entry.used()) entry.stack.destroy();
+  entry.stack = stack;
   recently_parked[parked_so_far++ % recently_parked.size()] = entry.key;
 }
 
-CallStack* unpark_exact(const Function* function, Addr sp) {
-  auto* entry = parked.find(sp);
-  return entry != nullptr && entry->value->top->caller->function == function->id ? take_parked(entry) : nullptr;
+std::optional<CallStack> unpark_exact(const Function* function, Addr sp) {
+  ParkedStack* entry = parked.find(sp);
+  if (entry == nullptr || entry->stack.top->caller->function != function->id) return std::nullopt;
+  return take_parked(entry);
 }
 
-CallStack* unpark_holding(const Function* function, Addr sp) {
+std::optional<CallStack> unpark_holding(const Function* function, Addr sp) {
   for (const Addr key : recently_parked) {
-    auto* entry = parked.find(key);
-    const Frame* frame = entry == nullptr ? nullptr : entry->value->frame_left_for(function, sp);
+    ParkedStack* entry = parked.find(key);
+    const Frame* frame = entry == nullptr ? nullptr : entry->stack.frame_left_for(function, sp);
     if (frame != nullptr && frame->sp == sp) return take_parked(entry);
   }
-  return nullptr;
+  return std::nullopt;
+}
+
+void forget_parked_translations() {
+  for (ParkedStack& entry : parked.slots()) entry.stack.forget_translations();
 }
 
 }  // namespace engine

@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 // A shadow of one stack of the program: a thread's own, or a coroutine's.
 #pragma once
 
@@ -12,41 +11,33 @@ struct Frame {
   Addr sp;              // as it will be after the return
   Addr return_address;  // or one of the values below, which no return can match
   Node* caller;
+  Addr translation;  // of the code at the return address; 0 if the engine must see the return
 };
 
 inline constexpr Addr kNoReturn = ~Addr{0};
 inline constexpr Addr kSignalFrame = ~Addr{1};
-inline constexpr Addr kImpreciseSignalFrame = ~Addr{2};
 
-inline bool is_signal(const Frame* frame) {
-  return frame->return_address == kSignalFrame || frame->return_address == kImpreciseSignalFrame;
-}
-
-class CallStack {
- public:
+// A handle, which is moved to wherever the stack is: running, with a paused thread, or parked.
+struct CallStack {
   // The bottom frame stands for no call; it leads back to `origin`, and lies above every address.
-  static CallStack* create(Node* origin);
+  static CallStack create(Node* origin);
+  CallStack copy() const;
   void destroy();
 
   Frame* top;
   Frame* last;  // of the space allocated; `top` stays below it
   Frame* bottom;
-  Node* node;    // where it was running when it was put aside
-  bool looping;  // see on_loop_to_entry()
 
-  // The allocator call in progress. Its frame's return address is kept here and replaced by
-  // kNoReturn, so that ordinary returns need no extra test.
+  // The allocator call in progress.
   size_t watched_depth;  // 0 if there is none
-  Addr watched_return_address;
+  Addr watched_translation;
   HeapCall heap_call;
   Addr newest_block;  // freeing it makes it a temporary
 
   size_t depth_of(const Frame* frame) const { return static_cast<size_t>(frame - bottom); }
-  Addr return_address_of(const Frame* frame) const {
-    return watched_depth != 0 && depth_of(frame) == watched_depth ? watched_return_address : frame->return_address;
-  }
 
   void grow();
+  void forget_translations();
 
   // The outermost of the frames that end if `function` goes on at `sp`, as after longjmp or a
   // throw; null if that function has no frame there.
@@ -54,10 +45,11 @@ class CallStack {
 };
 
 // Stacks that the program switched away from. Any thread may resume one.
-void park(CallStack* stack);
-// The one whose innermost call was made by `function` at `sp`, as with swapcontext; or null.
-CallStack* unpark_exact(const Function* function, Addr sp);
-// A recent one in which `function` has any frame at `sp`, as with longjmp between stacks; or null.
-CallStack* unpark_holding(const Function* function, Addr sp);
+void park(CallStack stack);
+// The one whose innermost call was made by `function` at `sp`, as with swapcontext.
+std::optional<CallStack> unpark_exact(const Function* function, Addr sp);
+// A recent one in which `function` has any frame at `sp`, as with longjmp between stacks.
+std::optional<CallStack> unpark_holding(const Function* function, Addr sp);
+void forget_parked_translations();
 
 }  // namespace engine

@@ -1,6 +1,6 @@
-// SPDX-License-Identifier: MIT
 #include "core/call_tree.h"
 
+#include "core/channel.h"
 #include "core/containers.h"
 
 namespace engine {
@@ -45,7 +45,7 @@ size_t node_capacity() { return 2 * (options.max_nodes + kMaxEdges); }
 Node* parent_of(const Node* node) { return &nodes[node->parent]; }
 
 Node* add_node(const Node* parent, const Edge* edge, bool new_function) {
-  if (node_count == node_capacity()) channel::fail("the program has more distinct calls than it has room for");
+  if (node_count == node_capacity()) channel::refuse(protocol::Obstacle::kTooManyCalls);
   Node& node = nodes[node_count++];
   node.parent = index_of(parent);
   node.edge = edge->id;
@@ -155,8 +155,8 @@ Node* follow(Node* from, const Edge* edge, bool counting) {
 }
 
 void init_tree() {
-  nodes = reserve_pages<Node>(node_capacity());
-  edges = reserve_pages<Edge>(kMaxEdges);
+  nodes = reserve_table<Node>(node_capacity());
+  edges = reserve_table<Edge>(kMaxEdges);
   node_count = 1;
   nodes[0].in_region = !options.region;
   const Edge* edge = edge_to(&truncated, Transfer::kCall, protocol::kNowhere);
@@ -176,7 +176,7 @@ const Function* function_of(const Node* node) { return edges[node->edge].callee;
 const Edge* edge_to(const Function* callee, Transfer transfer, Location site) {
   auto& known = known_edges.claim({site, static_cast<uint64_t>(transfer) << 32U | callee->id});
   if (!known.used()) {
-    if (edge_count == kMaxEdges) channel::fail("the program has more distinct calls than it has room for");
+    if (edge_count == kMaxEdges) channel::refuse(protocol::Obstacle::kTooManyCalls);
     known.value = &edges[edge_count];
     *known.value = {edge_count++, transfer, site, callee};
   }

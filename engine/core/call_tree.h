@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 // The calling-context tree: one node for each distinct path of calls, shared by all threads.
 #pragma once
 

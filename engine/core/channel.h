@@ -1,33 +1,21 @@
-// SPDX-License-Identifier: MIT
 // This process's connection to whyslow. The host keeps it where the program cannot close it.
 #pragma once
 
 #include <array>
+#include <string_view>
 
-#include "core/host.h"
-#include "protocol.h"
+#include "core/options.h"
 
 namespace engine::channel {
 
-using whyslow::protocol::Message;
+using protocol::Message;
 
-// Connects, or takes over the connection of the image before.
-void open();
-void say_started();
-
-// The parent connects for the child, so that whyslow knows of a process before it exists.
-void before_fork();
-void after_fork_in_parent();
-void after_fork_in_child();
-void after_failed_fork();
-void keep_across_exec();
-
-// Sends `data` and then `text`, if any, as one message.
-void send(Message message, const void* data, size_t size, const char* text = nullptr);
+// Sends `data` and then `text` as one message.
+void send(Message message, const void* data, size_t size, std::string_view text = {});
 void receive(void* data, size_t size);
 
-// Tells whyslow why the counts cannot be trusted, and ends the process.
-[[noreturn]] void fail(const char* reason);
+// Tells whyslow why the program cannot be counted, and ends the process.
+[[noreturn]] void refuse(protocol::Obstacle obstacle, uint64_t number = 0, std::string_view text = {});
 
 // Sends any number of records, in messages of moderate size.
 template <typename Record>
@@ -53,7 +41,7 @@ class Batch {
 
   Message message_;
   size_t size_ = 0;
-  std::array<Record, 65536 / sizeof(Record)> records_{};
+  std::array<Record, 65536 / sizeof(Record)> records_;
 };
 
 }  // namespace engine::channel

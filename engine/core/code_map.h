@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 // Which function owns an address. whyslow supplies each file's table, so that the tree and the
 // source lines can never disagree about a function's bounds.
 #pragma once
@@ -30,9 +29,5 @@ struct CodeRange {
 };
 
 CodeRange code_at(Addr address);
-CodeRange generated_code(Addr begin, Addr end);
-
-// Call when memory is unmapped or replaced. Returns whether it held any known code.
-bool forget_code(Addr begin, size_t size);
 
 }  // namespace engine

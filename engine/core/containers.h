@@ -1,42 +1,39 @@
-// SPDX-License-Identifier: MIT
-// Containers for plain data on the host's allocator; there is no C++ run time here. They need no
+// Containers for plain data; there is no C++ run time here. They need no
 // constructor to run and have no destructor, so they can be globals.
 #pragma once
 
+#include <algorithm>
 #include <span>
-#include <type_traits>
 
-#include "core/channel.h"
 #include "core/host.h"
+#include "core/memory.h"
 
 namespace engine {
-
-template <typename T>
-T* allocate_zeroed(size_t count = 1) {
-  static_assert(std::is_trivially_copyable_v<T>);
-  return static_cast<T*>(host::allocate_zeroed(count * sizeof(T)));
-}
-
-// Zeroed pages that take no memory until they are touched, and never move.
-template <typename T>
-T* reserve_pages(size_t count) {
-  void* pages = host::reserve_pages(count * sizeof(T));
-  if (pages == nullptr) channel::fail("it ran out of memory");
-  return static_cast<T*>(pages);
-}
 
 template <typename T>
 class Vector {
  public:
   T& push(const T& value) {
-    if (size_ == capacity_) {
-      capacity_ = capacity_ == 0 ? 16 : capacity_ * 2;
-      items_ = static_cast<T*>(host::reallocate(static_cast<void*>(items_), capacity_ * sizeof(T)));
-    }
+    if (size_ == capacity_) [[unlikely]]
+      grow();
     return items_[size_++] = value;
   }
-  void remove_unordered(size_t index) { items_[index] = items_[--size_]; }
+  void append(std::span<const T> values) {
+    for (const T& value : values) push(value);
+  }
+  void insert(size_t index, const T& value) {
+    push(value);
+    std::copy_backward(begin() + index, end() - 1, end());
+    items_[index] = value;
+  }
+  void erase(size_t from, size_t to) {
+    size_ = static_cast<uint32_t>(std::copy(begin() + to, end(), begin() + from) - begin());
+  }
   void clear() { size_ = 0; }
+  void destroy() {
+    release(static_cast<void*>(items_));
+    *this = {};
+  }
 
   uint32_t size() const { return size_; }
   T& operator[](size_t index) const { return items_[index]; }
@@ -44,6 +41,12 @@ class Vector {
   T* end() const { return items_ + size_; }
 
  private:
+  [[gnu::noinline]] void grow() {
+    capacity_ = capacity_ == 0 ? 15 : capacity_ * 2;
+    items_ = static_cast<T*>(
+        reallocate(static_cast<void*>(items_), capacity_ * sizeof(T)));  // NOLINT(bugprone-sizeof-expression)
+  }
+
   T* items_ = nullptr;
   uint32_t size_ = 0;
   uint32_t capacity_ = 0;
@@ -92,7 +95,7 @@ class HashTable {
   }
 
   void clear() {
-    release(slots());
+    release_slots(slots());
     *this = {};
   }
 
@@ -101,7 +104,7 @@ class HashTable {
   std::span<Entry> slots() const { return {slots_, capacity()}; }
 
  private:
-  static constexpr size_t kFirstCapacity = 4096;  // whole pages, whatever the entry's size
+  static constexpr size_t kFirstCapacity = 256;
 
   size_t capacity() const { return slots_ == nullptr ? 0 : mask_ + 1; }
   size_t home(const Key& key) const { return Entry::hash(key) >> shift_; }
@@ -117,17 +120,17 @@ class HashTable {
   [[gnu::noinline]] void grow() {
     const std::span<Entry> old = slots();
     const size_t larger = old.empty() ? kFirstCapacity : old.size() * 2;
-    slots_ = reserve_pages<Entry>(larger);
+    slots_ = reserve_table<Entry>(larger);
     mask_ = larger - 1;
     shift_ = static_cast<unsigned>(__builtin_clzl(mask_));
     for (const Entry& entry : old) {
       if (entry.used()) probe(entry.key) = entry;
     }
-    release(old);
+    release_slots(old);
   }
 
-  static void release(std::span<Entry> pages) {
-    if (!pages.empty()) host::release_pages(pages.data(), pages.size_bytes());
+  static void release_slots(std::span<Entry> pages) {
+    if (!pages.empty()) release_pages(pages.data(), pages.size_bytes());
   }
 
   Entry* slots_ = nullptr;

@@ -1,87 +1,105 @@
-// SPDX-License-Identifier: MIT
 #include "core/counters.h"
 
-#include <algorithm>
+#include "core/channel.h"
 #include "core/containers.h"
+#include "core/kernel.h"
 
 namespace engine {
 namespace {
 
-struct BasicBlock {
+struct Run {
   Location start;
-  uint32_t first_length;  // index into `all_lengths`
+  InstructionId first;
+};
+
+struct Stretch {
+  InstructionId first;
   uint32_t instructions;
 };
 
-// Untouched pages cost nothing. The largest programs use about a million.
-constexpr size_t kMaxBasicBlocks = size_t{1} << 24U;
-constinit std::array<uint64_t, kMaxBasicBlocks> counters{};
+// Untouched pages cost nothing. A compiler uses a tenth of them.
+constexpr size_t kMaxCounters = size_t{1} << 22U;
+alignas(kPageSize) constinit std::array<uint64_t, kMaxCounters> counters{};
+constinit Vector<Stretch> stretches;  // one for each counter
 
-constinit Vector<BasicBlock> basic_blocks;  // the one with id n is at n - 1
-constinit Vector<uint8_t> all_lengths;
-constinit HashMap<Pair, BasicBlockId> known_basic_blocks;
+constinit Vector<Run> runs;
+constinit Vector<uint8_t> instruction_lengths;
+constinit HashMap<uint64_t, uint64_t*> shared_counters;
+constinit HashMap<Location, uint64_t> folded;
 
-std::span<const uint8_t> lengths_of(const BasicBlock& basic_block) {
-  return {&all_lengths[basic_block.first_length], basic_block.instructions};
+// Generated code has no locations, so it comes as one sum.
+template <typename Visitor>
+void each_count(Visitor visit) {
+  // Each entry is by how much an instruction's count exceeds that of the one before.
+  const size_t ids = instruction_lengths.size();
+  auto* steps = allocate_zeroed<uint64_t>(ids + 1);
+  for (size_t index = 0; index < stretches.size(); ++index) {
+    steps[stretches[index].first] += counters[index];
+    steps[stretches[index].first + stretches[index].instructions] -= counters[index];
+  }
+  uint64_t count = 0;
+  uint64_t generated = 0;
+  for (const Run& run : runs) {
+    Location at = run.start;
+    const size_t end = &run + 1 == runs.end() ? ids : (&run)[1].first;
+    for (InstructionId id = run.first; id < end; at += instruction_lengths[id++]) {
+      count += steps[id];
+      if (run.start == protocol::kNowhere) {
+        generated += count;
+      } else if (count != 0) {
+        visit(at, count);
+      }
+    }
+  }
+  if (generated != 0) visit(protocol::kNowhere, generated);
+  release(steps);
 }
 
-// Generated code has no location, so its basic blocks are told apart by their lengths alone.
-uint64_t shape_of(std::span<const uint8_t> lengths) {
-  uint64_t hash = 0;
-  for (const uint8_t length : lengths) hash = hash_of(hash, length);
-  return (hash & ~uint64_t{0xff}) | lengths.size();
-}
+void zero_counters() { zero_pages(counters.data(), page_ceiling(stretches.size() * sizeof(uint64_t))); }
 
 }  // namespace
 
-BasicBlockId basic_block_at(Location start, std::span<const uint8_t> lengths) {
-  auto& known = known_basic_blocks.claim({start, shape_of(lengths)});
-  if (!known.used()) {
-    basic_blocks.push({start, all_lengths.size(), static_cast<uint32_t>(lengths.size())});
-    for (const uint8_t length : lengths) all_lengths.push(length);
-    known.value = basic_blocks.size();
-    if (known.value == kMaxBasicBlocks) {
-      channel::fail("the program ran more distinct code than it has counters for");
-    }
-  }
+InstructionId add_run(Location start, std::span<const uint8_t> lengths) {
+  const InstructionId first = runs.push({start, instruction_lengths.size()}).first;
+  instruction_lengths.append(lengths);
+  return first;
+}
+
+uint8_t length_of(InstructionId instruction) { return instruction_lengths[instruction]; }
+
+uint64_t* new_counter(InstructionId first, uint32_t instructions) {
+  stretches.push({first, instructions});
+  return &counters[stretches.size() - 1];
+}
+
+uint64_t* shared_counter(InstructionId first, uint32_t instructions) {
+  auto& known = shared_counters.claim(uint64_t{first} << 32U | instructions);
+  if (!known.used()) known.value = new_counter(first, instructions);
   return known.value;
 }
 
-uint32_t instructions_in(BasicBlockId basic_block) { return basic_blocks[basic_block - 1].instructions; }
+bool counters_are_nearly_used_up() { return stretches.size() > kMaxCounters / 8 * 7; }
 
-uint64_t* counter_of(BasicBlockId basic_block) { return &counters[basic_block]; }
-
-uint32_t cut_short(BasicBlockId basic_block, uint64_t done_bytes) {
-  const BasicBlock whole = basic_blocks[basic_block - 1];
-  std::array<uint8_t, 256> done{};
-  uint32_t count = 0;
-  for (uint64_t at = 0; count < whole.instructions && at != done_bytes; ++count) {
-    done[count] = lengths_of(whole)[count];
-    at += done[count];
-  }
-  if (count == whole.instructions) return 0;
-  --counters[basic_block];
-  if (count > 0) ++counters[basic_block_at(whole.start, {done.data(), count})];
-  return whole.instructions - count;
+void fold_counters() {
+  each_count([](Location at, uint64_t count) { folded.claim(at).value += count; });
+  zero_counters();
+  stretches.clear();
+  runs.clear();
+  instruction_lengths.clear();
+  shared_counters.clear();
 }
 
 void report_counters() {
   channel::Batch<protocol::AddressCount> batch(protocol::Message::kAddresses);
-  for (BasicBlockId id = 1; id <= basic_blocks.size(); ++id) {
-    const BasicBlock& basic_block = basic_blocks[id - 1];
-    if (counters[id] == 0) continue;
-    if (protocol::object_of(basic_block.start) == protocol::kNoObject) {
-      batch.add({protocol::kNowhere, counters[id] * basic_block.instructions});
-      continue;
-    }
-    Location at = basic_block.start;
-    for (const uint8_t length : lengths_of(basic_block)) {
-      batch.add({at, counters[id]});
-      at += length;
-    }
+  each_count([&batch](Location at, uint64_t count) { batch.add({at, count}); });
+  for (const auto& entry : folded.slots()) {
+    if (entry.used()) batch.add({entry.key, entry.value});
   }
 }
 
-void reset_counters() { std::fill_n(counters.begin(), basic_blocks.size() + 1, 0); }
+void reset_counters() {
+  zero_counters();
+  folded.clear();
+}
 
 }  // namespace engine

@@ -1,6 +1,5 @@
-// SPDX-License-Identifier: MIT
-// Flat counts. A basic block is a run of instructions in one function that has no way out but its end;
-// it has one counter, which the translated code bumps on entry.
+// Flat counts. A run is straight-line code in one function. It has a counter for each way out of it, which stands for
+// all its instructions up to there, so one pass costs one increment however many branches it did not take.
 #pragma once
 
 #include <span>
@@ -9,20 +8,21 @@
 
 namespace engine {
 
-// Never 0.
-using BasicBlockId = uint32_t;
+// The instructions of a run have consecutive ids.
+using InstructionId = uint32_t;
 
-// The basic block of instructions with these lengths; the same one each time code is translated again.
-BasicBlockId basic_block_at(Location start, std::span<const uint8_t> lengths);
+// Gives the id of the first.
+InstructionId add_run(Location start, std::span<const uint8_t> lengths);
+uint8_t length_of(InstructionId instruction);
 
-uint32_t instructions_in(BasicBlockId basic_block);
+// A new counter for some instructions of one run. It lies in the lowest 2 GB, in reach of translated code.
+uint64_t* new_counter(InstructionId first, uint32_t instructions);
+// The same one for the same arguments.
+uint64_t* shared_counter(InstructionId first, uint32_t instructions);
 
-// Lies in the lowest 2 GB, so that one instruction can update it.
-uint64_t* counter_of(BasicBlockId basic_block);
-
-// The last run of `basic block` stopped `done_bytes` after its start. Takes back the instructions from
-// there on, and returns how many they were; 0 if no instruction of the basic block starts there.
-uint32_t cut_short(BasicBlockId basic_block, uint64_t done_bytes);
+bool counters_are_nearly_used_up();
+// Ends all runs and counters, and keeps what they counted.
+void fold_counters();
 
 void report_counters();
 void reset_counters();

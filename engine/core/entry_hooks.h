@@ -1,5 +1,4 @@
-// SPDX-License-Identifier: MIT
-// Runs at the first instruction of allocators and probed functions, where the arguments are known.
+// Runs when an allocator or a probed function is entered, where the arguments are known.
 #pragma once
 
 #include "core/code_map.h"
@@ -24,9 +23,6 @@ inline bool has_roles_to_hand_on(const Function& function) {
 void on_selected(const Function* selector, Addr address);
 
 void on_function_entry(const Function* function);
-
-// A loop whose head is a function's first instruction makes no call.
-void on_loop_to_entry();
 
 // An integer argument of the function being entered, numbered from 1.
 uint64_t argument(unsigned number);

@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 // Switches counting with a benchmark harness's own timer, as if markers stood where it starts and stops.
 //
 // A harness repeats its loop for as long as the clock says, so only the first is a fixed amount of work. But that one
@@ -12,8 +11,10 @@ namespace engine {
 // At the entry of one of the timer's functions. Their own instructions are outside every scope.
 void on_timer(protocol::TimerRole role);
 
-// Around the system call that reads the clock into `time`.
-void before_clock_read();
+enum class ClockPath : uint8_t { kSystemCall, kVdso };
+
+// Around the call that reads the clock into `time`.
+void before_clock_read(ClockPath path);
 void after_clock_read(Addr time);
 
 // A child reports its own counts, which a later loop could not take back.

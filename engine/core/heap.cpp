@@ -1,6 +1,6 @@
-// SPDX-License-Identifier: MIT
 #include "core/heap.h"
 
+#include "core/channel.h"
 #include "core/entry_hooks.h"
 #include "core/flow.h"
 #include "core/value_limit.h"
@@ -76,18 +76,16 @@ LiveBlock remove_live(Addr address) {
   return block;
 }
 
-void release(Addr address) {
+void on_free(Addr address) {
   const LiveBlock block = remove_live(address);
-  if (block.used() && running.stack->newest_block == address) ++sites[block.site].counts.temporaries;
+  if (block.used() && running.stack.newest_block == address) ++sites[block.site].counts.temporaries;
 }
 
 uint64_t requested_size(const protocol::AllocatorRole& role) {
   if (role.copies_string) {
     const Addr text = argument(role.size);
     const uint64_t most = role.count == 0 ? ~uint64_t{0} : argument(role.count);
-    uint64_t length = 0;
-    while (length < most && program_can_read(text + length, 1) && *pointer_at<char>(text + length) != '\0') ++length;
-    return length + 1;
+    return string_length_checked(text, most) + 1;
   }
   const uint64_t mask = ~uint64_t{0} >> (64U - role.size_bits);
   return (argument(role.size) & mask) * (role.count == 0 ? 1 : argument(role.count) & mask);
@@ -96,8 +94,7 @@ uint64_t requested_size(const protocol::AllocatorRole& role) {
 Addr new_address(const HeapCall& call, uint64_t result) {
   if (call.in_place) return result >= call.size ? call.resized : 0;
   if (call.result_slot == 0) return result;
-  const bool succeeded = static_cast<int>(result) == 0 && program_can_read(call.result_slot, sizeof(Addr));
-  return succeeded ? *pointer_at<Addr>(call.result_slot) : 0;
+  return static_cast<int>(result) == 0 ? peek<Addr>(call.result_slot).value_or(0) : 0;
 }
 
 }  // namespace
@@ -106,11 +103,11 @@ uint64_t LiveBlock::hash(Addr address) { return hash_of(address); }
 
 void begin_heap_call(const protocol::AllocatorRole& role) {
   if (role.size == 0) {
-    release(argument(role.releases));
+    on_free(argument(role.releases));
     return;
   }
   if (!watch_return()) return;
-  HeapCall& call = running.stack->heap_call;
+  HeapCall& call = running.stack.heap_call;
   call.size = requested_size(role);
   call.node = index_of(running.node);
   call.counted = running.counting != 0;
@@ -128,7 +125,7 @@ void end_heap_call(const HeapCall& call, const uint64_t* result) {
     if (call.before.used() && call.size != 0) add_live(call.before);
     return;
   }
-  running.stack->newest_block = address;
+  running.stack.newest_block = address;
   if (!call.counted) return;
   const uint32_t site = site_for(call.node, call.size);
   protocol::HeapCounts& counts = sites[site].counts;
@@ -163,7 +160,7 @@ void reset_heap() {
   live_blocks.clear();
   size_limit.reset();
   live_bytes = highest_live_bytes = 0;
-  running.stack->heap_call.before = {};
+  running.stack.heap_call.before = {};
 }
 
 }  // namespace engine

@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 // Watches the program's own allocator from outside: its arguments on entry, its result on return.
 //
 // Only the outermost allocating call of a stack counts, so a wrapper is one allocation. Releasing a

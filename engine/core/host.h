@@ -1,13 +1,13 @@
-// SPDX-License-Identifier: MIT
-// What the engine's core needs from whatever runs the program: its host.
+// What the engine's core needs from the translator, which runs the program.
 //
 // The core keeps the call tree, the shadow stacks, the heap's books and the counters. It has no C or C++ run time, and
-// knows nothing of how code is translated. A host defines the functions below, and those that channel.h, code_map.h and
-// harness_timer.h declare. It fills in `options`, and has translated code call the functions of flow.h.
+// knows nothing of how code is translated. Its host defines the functions below, and those that channel.h and
+// code_map.h declare.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 using Addr = uintptr_t;
 
@@ -24,17 +24,22 @@ Addr address_of(T* pointer) {
   return reinterpret_cast<Addr>(pointer);
 }
 
-bool program_can_read(Addr address, size_t size);
+// These survive an address that the program could not use either. The first then returns false, and the second -1.
+extern "C" bool copy_checked(void* to, const void* from, size_t size);
+extern "C" int64_t string_length_checked(Addr text, uint64_t most);
+
+template <typename T>
+std::optional<T> peek(Addr address) {
+  T value;
+  return copy_checked(&value, pointer_at<void>(address), sizeof value) ? std::optional(value) : std::nullopt;
+}
+
+template <typename T>
+bool poke(Addr address, const T& value) {
+  return copy_checked(pointer_at<void>(address), &value, sizeof value);
+}
 
 namespace host {
-
-// Memory that the program never sees. The first two never return null.
-void* allocate_zeroed(size_t size);
-void* reallocate(void* block, size_t size);
-void release(void* block);
-// Zeroed, and untouched until they are used. Null if there is no room.
-void* reserve_pages(size_t size);
-void release_pages(void* pages, size_t size);
 
 // Of the running thread. Arguments are numbered from 0, as the System V ABI passes them.
 inline constexpr unsigned kArgumentRegisters = 6;

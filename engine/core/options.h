@@ -1,5 +1,4 @@
-// SPDX-License-Identifier: MIT
-// The engine's command line, which whyslow writes and every child process inherits.
+// What whyslow asks of the engine. Every child process inherits it.
 #pragma once
 
 #include <array>
@@ -19,7 +18,6 @@ struct ProbeLabel {
 
 struct Options {
   const char* socket = nullptr;
-  int inherited_channel = -1;  // the connection of the image that this one replaced
   bool region = false;
   bool markers = false;
   bool markers_on = false;  // an earlier image started counting
@@ -29,6 +27,7 @@ struct Options {
   uint64_t seed = 0;
   uint64_t placement = 0;
   uint64_t max_nodes = 0;
+  protocol::CpuLevel cpu_level = protocol::CpuLevel::kNative;
   int64_t supervisor = 0;  // the pid of the first process's parent
   const char* tree = nullptr;
   const char* tree_alias = nullptr;
@@ -36,5 +35,7 @@ struct Options {
 };
 
 inline constinit Options options;
+
+inline bool has_scope() { return options.region || options.markers; }
 
 }  // namespace engine

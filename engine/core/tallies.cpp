@@ -1,6 +1,6 @@
-// SPDX-License-Identifier: MIT
 #include "core/tallies.h"
 
+#include "core/channel.h"
 #include "core/entry_hooks.h"
 #include "core/flow.h"
 #include "core/value_limit.h"

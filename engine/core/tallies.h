@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 // Events that are counted by stack and value: system calls and probes.
 #pragma once
 

@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: MIT
 // Keeps the values of a label exact until there are too many, and then groups them into ranges.
 #pragma once
 

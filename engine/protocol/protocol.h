@@ -1,5 +1,3 @@
-// SPDX-License-Identifier: MIT
-//
 // What the engine and whyslow say to each other. Both programs include this file and nothing else
 // of one another.
 //
@@ -14,24 +12,25 @@
 
 namespace whyslow::protocol {
 
-inline constexpr uint32_t kVersion = 2;
+inline constexpr uint32_t kVersion = 3;
 
 enum class Message : uint32_t {
-  kStarted,      // Start, then the program's name: a process or a new image has begun
-  kWantObject,   // ObjectRequest, then the path; answered by ObjectHeader, Function[] and Range[]
-  kNodes,        // Node[], numbered from 1 in each report; 0 is the root
-  kAddresses,    // AddressCount[]
-  kTallies,      // Tally[]
-  kHeapSites,    // HeapSite[]
-  kReported,     // Summary: the end of one report; a process may send several
-  kReplacing,    // the path given to exec; kStarted follows if the engine can run it
-  kSignalled,    // int32_t: the pid that this process gave to kill
-  kFinished,     // nothing
-  kUndecodable,  // BadInstruction
-  kFailed,       // text: the engine cannot vouch for its counts
-  kOpened,       // int32_t: a descriptor that the program can read from; answered by one byte, once whyslow has looked
-  kMisses,       // Misses: a part of a report, if they were asked for
-  kClockRead,    // ClockRead; answered by a ClockRole
+  kStarted,             // Start, then the program's name: a process or a new image has begun
+  kWantObject,          // ObjectRequest, then the path; answered by ObjectHeader, Function[] and Range[]
+  kNodes,               // Node[], numbered from 1 in each report; 0 is the root
+  kAddresses,           // AddressCount[]
+  kTallies,             // Tally[]
+  kHeapSites,           // HeapSite[]
+  kReported,            // Summary: the end of one report; a process may send several
+  kReplacing,           // the path given to exec; kStarted follows if the engine can run it
+  kFinished,            // nothing
+  kIllegalInstruction,  // BadInstruction: the processor refused it, and the process is about to die of that
+  kRefused,             // Refusal, then a path if one is to blame: the engine cannot count this process, and ends it
+  kOpened,     // int32_t: a descriptor that the program can read from; answered by one byte, once whyslow has looked
+  kMisses,     // Misses: a part of a report, if they were asked for
+  kClockRead,  // ClockRead; answered by a ClockRole
+  kUntranslatable,  // BadInstruction: like kRefused
+  kSandboxed,       // nothing: the process has restricted its own system calls, and with them the engine's
 };
 
 struct Header {
@@ -42,6 +41,35 @@ struct Header {
 struct Start {
   uint32_t version;
   uint32_t pid;
+};
+
+// The engine takes its options from variables named "-OPTION", and the program's environment from those named "+NAME",
+// so that its own dynamic loader acts on neither.
+inline constexpr char kOptionPrefix = '-';
+inline constexpr char kVariablePrefix = '+';
+
+// The processor that the program sees: this one, or one with just the features of x86-64-v2, v3 or v4.
+enum class CpuLevel : uint8_t { kNative = 0, kV2 = 2, kV3 = 3, kV4 = 4 };
+
+enum class Obstacle : uint32_t {
+  kCannotExecute,  // number: the errno
+  kCannotConnect,  // the same
+  kOtherArchitecture,
+  kPrivileged,
+  kUnreadable,
+  kSystemCall,  // number: its own
+  kSingleStep,
+  kAddressTaken,  // number: the address
+  kMissingFeatures,
+  kNoXsave,
+  kOutOfMemory,
+  kTooManyCalls,
+  kEngineFault,  // number: the address of the engine's instruction
+};
+
+struct Refusal {
+  Obstacle obstacle;
+  uint64_t number;
 };
 
 // A place in code that means the same in every process: an object's number and a file offset.
@@ -120,8 +148,7 @@ struct Function {
   uint32_t id = 0;
   uint32_t probes = 0;  // a bit for each probe that counts it
   bool stub = false;
-  bool selector = false;         // of an indirect function: the roles below are for the code that it returns
-  bool reports_crashes = false;  // a signal handler that never resumes after a fault
+  bool selector = false;  // of an indirect function: the roles below are for the code that it returns
   bool region = false;
   bool wraps_clock = false;
   TimerRole timer = TimerRole::kNone;
@@ -196,11 +223,9 @@ struct Summary {
   bool ranged_sizes;
   bool region_entered;
   bool recursion_flattened;
-  bool imprecise_fault;
   bool disk_was_full;
-  bool mapping_was_refused;  // one too large for the host's address space
-  bool toggled;              // CALLGRIND_TOGGLE_COLLECT was seen
-  bool switched;             // a request to start counting in all threads was seen
+  bool toggled;   // CALLGRIND_TOGGLE_COLLECT was seen
+  bool switched;  // a request to start counting in all threads was seen
 };
 
 struct Misses {
@@ -212,7 +237,7 @@ struct Misses {
 struct BadInstruction {
   Location location;
   uint32_t function;
-  std::array<uint8_t, 12> bytes;
+  std::array<uint8_t, 15> bytes;
 };
 
 }  // namespace whyslow::protocol

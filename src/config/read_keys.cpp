@@ -48,6 +48,9 @@ struct KeyReader {
     if (number) section.scalar(setting.key, setting.check);
   }
   void operator()(std::optional<double>& seconds) const { seconds = read_seconds(section, setting.key); }
+  void operator()(Processor& processor) const {
+    section.scalars(setting.key, [&processor](const std::string& text) { processor.take(text); });
+  }
   void operator()(sys::Environment& env) const { env = read_environment(section); }
   void operator()(std::vector<std::string>& list) const {
     list = section.texts(setting.key, setting.check).value_or(list);

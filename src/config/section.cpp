@@ -143,15 +143,15 @@ std::optional<std::string> Section::scalar(std::string_view key, const Check& ch
   return value ? checked(*value, *node, check) : text(key, check);
 }
 
-std::vector<std::string> Section::scalars(std::string_view key) {
+std::vector<std::string> Section::scalars(std::string_view key, const Check& check) {
   const toml::node* node = find(key);
   if (node == nullptr) return {};
-  if (!node->is_array()) return {*scalar(key)};
+  if (!node->is_array()) return {*scalar(key, check)};
   std::vector<std::string> values;
   for (const toml::node& item : *node->as_array()) {
     const auto value = scalar_text(item);
     if (!value) throw wrong_type(key, item, "a list of strings or numbers", R"({} = ["...", "..."])");
-    values.push_back(checked(*value, item, {}));
+    values.push_back(checked(*value, item, check));
   }
   return values;
 }

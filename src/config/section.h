@@ -45,7 +45,7 @@ class Section {
   // A string, a number or a boolean, as text.
   std::optional<std::string> scalar(std::string_view key, const Check& check = {});
   // A list of them, or a single one.
-  std::vector<std::string> scalars(std::string_view key);
+  std::vector<std::string> scalars(std::string_view key, const Check& check = {});
   std::optional<Section> table(std::string_view key);
   std::vector<Section> tables(std::string_view key);
 

@@ -25,6 +25,11 @@ Words flag_values(const std::optional<double>& seconds) {
   return seconds ? Words{fmt::format("{:g}s", *seconds)} : Words();
 }
 Words flag_values(const Words& list) { return list; }
+Words flag_values(const Processor& processor) {
+  Words words = flag_values(processor.pinned);
+  if (processor.level) words.push_back(name_of(*processor.level));
+  return words;
+}
 Words flag_values(const sys::Environment& env) {
   Words pairs;
   for (const auto& [name, value] : env) pairs.push_back(fmt::format("{}={}", name, value));
@@ -63,6 +68,7 @@ struct FlagReader {
     env[text.substr(0, equals)] = text.substr(equals + 1);
   }
   void operator()(Words& list) const { list.push_back(text); }
+  void operator()(Processor& processor) const { processor.take(text); }
 };
 
 }  // namespace
@@ -135,9 +141,13 @@ std::span<const Setting> setting_table() {
        .page = "timing.md"},
       {.key = "cpu",
        .flag = "--cpu",
-       .placeholder = "N",
+       .placeholder = "LEVEL|N",
        .member = &Settings::cpu,
-       .help = "Pin timed runs to this CPU"},
+       .effect = Effect::kMovesCounts,
+       .help = "Show counted runs only the features of x86-64-v2, v3 or v4; or pin timed runs to this CPU",
+       .usual = "The real processor, and no pinning",
+       .page = "counting.md#the-processor",
+       .suggestions = measure::cpu_level_names()},
       {.key = "frequency",
        .flag = "--frequency",
        .letter = "-F",
@@ -228,7 +238,7 @@ void Setting::take_flag(const std::string& text, Settings& settings) const {
 
 std::string_view Setting::type_name() const {
   constexpr std::array<std::string_view, std::variant_size_v<Member>> kNames{
-      "measures", "text", "switch", "number", "duration", "variables", "list"};
+      "measures", "text", "switch", "number", "duration", "variables", "list", "processor"};
   return kNames.at(member.index());
 }
 

@@ -17,7 +17,7 @@ struct Setting {
   using Member = std::variant<std::optional<Measures> Settings::*, std::optional<std::string> Settings::*,
                               std::optional<bool> Settings::*, std::optional<uint64_t> Settings::*,
                               std::optional<double> Settings::*, sys::Environment Settings::*,
-                              std::vector<std::string> Settings::*>;
+                              std::vector<std::string> Settings::*, Processor Settings::*>;
 
   std::string key;
   std::string flag;
@@ -36,7 +36,7 @@ struct Setting {
   std::vector<std::string> flags_for(const Settings& settings) const;
   // For each time that the flag is given. A bad value is an input error.
   void take_flag(const std::string& text, Settings& settings) const;
-  // "measures", "text", "switch", "number", "duration", "variables" or "list".
+  // "measures", "text", "switch", "number", "duration", "variables", "list" or "processor".
   std::string_view type_name() const;
 };
 

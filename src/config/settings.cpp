@@ -7,6 +7,7 @@
 
 #include "base/enum_names.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "config/setting_table.h"
 
@@ -16,6 +17,11 @@ namespace {
 template <class Value>
 void take_over(std::optional<Value>& ours, const std::optional<Value>& theirs) {
   if (theirs) ours = theirs;
+}
+
+void take_over(Processor& ours, const Processor& theirs) {
+  take_over(ours.pinned, theirs.pinned);
+  take_over(ours.level, theirs.level);
 }
 
 void take_over(sys::Environment& ours, const sys::Environment& theirs) {
@@ -42,6 +48,16 @@ void check_variable_name(std::string_view name) {
   throw input_error(fmt::format("`{}` cannot name an environment variable", name), "Give a name without `=`.");
 }
 
+void Processor::take(const std::string& text) {
+  const Processor given{parse_number<uint64_t>(text), measure::parse_cpu_level(text)};
+  if (given == Processor()) {
+    throw input_error(
+        fmt::format("`{}` is neither a level of x86-64 nor the number of a CPU", text),
+        fmt::format("Give a whole number to pin timed runs, or one of {}.", join(measure::cpu_level_names(), ", ")));
+  }
+  take_over(*this, given);
+}
+
 void Settings::override_with(const Settings& closer) {
   if (closer.seed) real_random.reset();
   for (const Setting& setting : setting_table())
@@ -56,6 +72,7 @@ measure::CountOptions Settings::count_options() const {
   if (real_random.value_or(false)) options.seed.reset();
   if (timeout) options.timeout = sys::Seconds(*timeout);
   options.max_stacks = std::clamp<uint64_t>(max_stacks.value_or(options.max_stacks), 1, measure::kMostStacks);
+  options.cpu_level = cpu.level;
   options.allocations = has(Measure::kAllocations);
   options.environment = {.set = env, .pass = pass_env};
   for (const std::string& probe : probes) options.probes.push_back(measure::parse_probe(probe));
@@ -64,9 +81,11 @@ measure::CountOptions Settings::count_options() const {
 }
 
 std::vector<std::string> Settings::as_flags(std::optional<Effect> effect) const {
+  Settings shown = *this;
+  if (effect) shown.cpu.pinned.reset();  // Only the level has one.
   std::vector<std::string> flags;
   for (const Setting& setting : setting_table()) {
-    if (!effect || setting.effect == effect) std::ranges::move(setting.flags_for(*this), std::back_inserter(flags));
+    if (!effect || setting.effect == effect) std::ranges::move(setting.flags_for(shown), std::back_inserter(flags));
   }
   return flags;
 }

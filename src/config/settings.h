@@ -20,11 +20,21 @@ using Measures = std::set<Measure>;
 Measure parse_measure(std::string_view name);
 inline std::string_view name_of(Measure measure) { return enum_name(measure); }
 std::vector<std::string> measure_names();
-// The others need Valgrind.
+// The others need an engine.
 constexpr bool is_native(Measure measure) { return measure == Measure::kTime || measure == Measure::kSamples; }
 
 // What a setting does to the results. With another value of either of the last two, a benchmark is redefined.
 enum class Effect { kNone, kChoosesEvents, kMovesCounts };
+
+// Two choices that share the key `cpu`, and override each other apart.
+struct Processor {
+  std::optional<uint64_t> pinned;  // Timed runs keep to this one.
+  std::optional<measure::CpuLevel> level;
+
+  bool operator==(const Processor&) const = default;
+  // A number or a level. Anything else is an input error.
+  void take(const std::string& text);
+};
 
 // How to measure. The top of whyslow.toml, a benchmark and the command line each give some of these.
 // Each member that a user can set has a row in setting_table.cpp.
@@ -40,7 +50,7 @@ struct Settings {
   std::optional<uint64_t> max_stacks;
   std::optional<double> time_budget;  // For timing one benchmark, in seconds.
   std::optional<uint64_t> warmup;     // Runs of each side before that.
-  std::optional<uint64_t> cpu;        // That timed runs are pinned to.
+  Processor cpu;
   std::optional<uint64_t> frequency;  // Samples a second.
   std::optional<std::string> call_graph;
   sys::Environment env;

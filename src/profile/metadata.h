@@ -7,12 +7,14 @@ inline constexpr const char* kCommand = "command";
 inline constexpr const char* kEngine = "engine";  // "whyslow", "callgrind" or "perf".
 inline constexpr const char* kEngineVersion = "engine_version";
 // The edition of the rules by which whyslow's engine counts instructions. Counts of two editions do not compare.
-// Absent for the first, which counted every repetition of `rep movsb` and `rep stosb`, as callgrind does.
+// Absent for the first, which counted every repetition of `rep movsb` and `rep stosb`, as callgrind does. The first two
+// ran the program on Valgrind's made-up processor.
 inline constexpr const char* kCounting = "counting";
-inline constexpr const char* kCurrentCounting = "2";
+inline constexpr const char* kCurrentCounting = "3";
 inline constexpr const char* kSeed = "seed";           // Absent under real randomness.
 inline constexpr const char* kSecretSeed = "secret ";  // How its value starts if only a few bits of its hash follow.
-inline constexpr const char* kCpu = "cpu";
+inline constexpr const char* kCpu = "cpu";  // Its model, or the level that the program was shown in its place.
+inline constexpr const char* kCpuFeatures = "cpu_features";
 inline constexpr const char* kThreads = "threads";  // The most that one process started.
 inline constexpr const char* kRegion = "region";
 inline constexpr const char* kRoot = "root";  // The folder that source paths are shown relative to.

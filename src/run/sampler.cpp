@@ -110,7 +110,7 @@ SampledRun sample_launch(const RoleCommand& launch, const sys::Path& root) {
                                          settings.frequency,
                                          measure::parse_call_graph(settings.call_graph.value_or("auto"))};
   measure::PerfRecord perf(stopwatch.prepare(command), options);
-  stopwatch.start(command, settings.cpu);
+  stopwatch.start(command, settings.cpu.pinned);
   finish_natively(launch, stopwatch);
   const bool left_some = end_background(launch, stopwatch);
   sys::require_free_space(folder.temporary());

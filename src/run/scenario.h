@@ -5,7 +5,7 @@
 
 namespace whyslow::run {
 
-// How closely a scenario is watched. Under Valgrind everything is slower, and nothing is in a hurry.
+// How closely a scenario is watched. While it is counted everything is slower, and nothing is in a hurry.
 struct PollPolicy {
   sys::Seconds poll;
   sys::Seconds patience;  // For a server to finish what it is doing.

@@ -63,7 +63,7 @@ measure::TimedRun NativeTimer::run_role(const RoleCommand& launch, const checkou
     const sys::Command command =
         launch.role.is_measured() ? timed_command(launch, work_dir, lane.folder) : peer_command(launch);
     if (sampler != nullptr) sampler->begin_run(lane.stopwatch->prepare(command));
-    lane.stopwatch->start(command, launch.role.settings.cpu);
+    lane.stopwatch->start(command, launch.role.settings.cpu.pinned);
     finish_natively(launch, *lane.stopwatch);
     if (end_background(launch, *lane.stopwatch)) {
       warnings_.add(WarningCode::kBackgroundProcess,

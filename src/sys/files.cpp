@@ -284,4 +284,12 @@ Fd try_lock(const Path& path) {
 
 Path own_executable() { return fs::read_symlink("/proc/self/exe"); }
 
+std::optional<Path> find_helper(std::string_view name) {
+  const Path folder = own_executable().parent_path();
+  for (const Path& prefix : {folder, folder.parent_path()}) {
+    if (Path helper = prefix / "libexec/whyslow" / name; ::access(helper.c_str(), X_OK) == 0) return helper;
+  }
+  return std::nullopt;
+}
+
 }  // namespace whyslow::sys

@@ -85,5 +85,7 @@ class TemporaryFolder {
 Fd try_lock(const Path& path);
 
 Path own_executable();
+// One of our programs in libexec/whyslow, of the build tree or the installation.
+std::optional<Path> find_helper(std::string_view name);
 
 }  // namespace whyslow::sys

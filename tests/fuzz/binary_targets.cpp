@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "measure/count/engine_errors.h"
 #include "measure/count/engine_server.h"
 #include "symbols/symbolizer.h"
 #include "symbols/unwinder.h"
@@ -55,7 +56,9 @@ void fuzz_engine(std::string_view stream) {
   measure::EngineServer server(socket, catalog, collector);
   send_as_engine(socket, with_own_process_and_file(stream));
   const measure::EngineServer::Outcome outcome = server.finish();
-  if (outcome.undecodable) collector.describe(outcome.undecodable->location, outcome.undecodable->function);
+  if (outcome.refusal) measure::refusal_error(outcome.refusal->reason, outcome.refusal->program, outcome.refusal->path);
+  if (outcome.untranslatable) measure::untranslatable_error(*outcome.untranslatable, collector);
+  if (outcome.illegal) measure::remedy_for_illegal(*outcome.illegal, collector);
   collector.finish();
   use_briefly({.profile = std::move(builder).finish()});
 }

@@ -30,7 +30,7 @@ class Bisector {
            store::Store& store)
       : location_(location),
         options_(options),
-        request_(request),
+        request_(with_shared_cpu_level(request)),
         store_(store),
         machine_(this_machine(request, location.options.machine)) {
     names_ = {options.benchmark};

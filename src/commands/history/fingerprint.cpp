@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <set>
 
 #include "base/text.h"
-#include "measure/count/valgrind.h"
+#include "config/load.h"
 #include "profile/metadata.h"
 #include "run/record.h"
 #include "sys/process.h"
@@ -35,14 +36,14 @@ std::string system_name() {
   return std::string(trim(fmt::format("{} {} {}", fields["ID"], fields["VERSION_ID"], this_host().machine)));
 }
 
-Facts hardware(const std::string& name) {
+Facts hardware(const std::string& name, std::optional<measure::CpuLevel> level = {}) {
   if (!name.empty()) return {{"name", name}};
   std::array<char, 64> libc{};
   ::confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());
-  return {{"cpu", sys::cpu_model()},
-          {"processors", std::to_string(::sysconf(_SC_NPROCESSORS_ONLN))},
-          {"system", system_name()},
-          {"libc", libc.data()}};
+  Facts facts{{"system", system_name()}, {"libc", libc.data()}};
+  if (!level)
+    facts.insert({{"cpu", sys::cpu_model()}, {"processors", std::to_string(::sysconf(_SC_NPROCESSORS_ONLN))}});
+  return facts;
 }
 
 // Asked in /, because a compiler that the project pins is part of the commit.
@@ -72,7 +73,7 @@ void add_engine(Facts& facts, const measure::Engine* wanted) {
     facts["engine"] = engine.identity();
     facts[profile::metadata::kCounting] = engine.counting_rules();
   } catch (const Error&) {
-    facts["engine"] = results::kNoEngine;  // Time can be measured without Valgrind.
+    facts["engine"] = results::kNoEngine;  // Time can be measured without one.
   }
 }
 
@@ -84,11 +85,30 @@ results::Machine machine_from(Facts facts) {
 
 }  // namespace
 
+suite::Request with_shared_cpu_level(suite::Request request) {
+  if (request.settings.cpu.level) return request;
+  std::set<std::optional<measure::CpuLevel>> levels;
+  try {
+    const auto file = request.config_file.empty() ? config::find_config_file(".") : sys::Path(request.config_file);
+    for (const config::Benchmark& benchmark :
+         file ? config::load_config(*file).benchmarks : std::vector<config::Benchmark>()) {
+      for (const config::Role& role : benchmark.roles) levels.insert(role.settings.cpu.level);
+    }
+  } catch (const Error&) {
+    return request;  // Whatever goes on to use the file says what is wrong with it.
+  }
+  if (levels.size() == 1) request.settings.cpu.level = *levels.begin();
+  return request;
+}
+
 results::Machine this_machine(const suite::Request& request, const std::string& name) {
-  Facts facts = hardware(name);
+  const config::Settings settings = with_shared_cpu_level(request).settings;
+  Facts facts = hardware(name, settings.cpu.level);
   add_toolchain(facts);
   add_engine(facts, request.engine);
-  facts["options"] = shell_join(request.settings.as_flags(config::Effect::kMovesCounts));
+  // Even machines that have been given one name run other code if these differ.
+  if (!settings.cpu.level) facts["features"] = sys::cpu_features();
+  facts["options"] = shell_join(settings.as_flags(config::Effect::kMovesCounts));
   return machine_from(std::move(facts));
 }
 

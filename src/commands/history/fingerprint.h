@@ -7,6 +7,10 @@
 // A `name`, if there is one, stands in for the hardware and the system: for a pool of like machines.
 namespace whyslow::commands {
 
+// If all benchmarks of the configuration have one `cpu` level, gives the request that level. It then holds for every
+// commit, as the fingerprint says, and stands in for the processor there.
+suite::Request with_shared_cpu_level(suite::Request request);
+
 // All that moves a measurement here while the commit stays the same. The host's name is not part of it.
 results::Machine this_machine(const suite::Request& request, const std::string& name);
 

@@ -191,7 +191,7 @@ Tracking::Entry measure_commit(const HistoryLocation& location, store::Store& st
 }
 
 Tracking track(const HistoryLocation& location, const TrackOptions& options, const suite::Request& request) {
-  return Tracker(location, options, request).run();
+  return Tracker(location, options, with_shared_cpu_level(request)).run();
 }
 
 }  // namespace whyslow::commands

@@ -15,6 +15,7 @@
 #include "measure/sample/perf_record.h"
 #include "run/record.h"
 #include "sys/disk_space.h"
+#include "sys/processor.h"
 
 namespace whyslow::commands {
 namespace {
@@ -27,14 +28,19 @@ struct Finding {
 };
 
 Finding check_valgrind() {
-  const measure::Valgrind valgrind = measure::find_valgrind();
-  return {fmt::format("{}, at {}", measure::version_of(valgrind), valgrind.launcher.string())};
+  try {
+    const measure::Valgrind valgrind = measure::find_valgrind();
+    return {fmt::format("{}, at {}", measure::version_of(valgrind), valgrind.launcher.string())};
+  } catch (const Error&) {
+    if (!measure::find_engine()) throw;
+    return {"not found; only --engine callgrind and the measure `cache` need it"};
+  }
 }
 
 Finding check_engine() {
-  if (measure::own_engine().is_installed()) return {"whyslow's own, at " + measure::find_engine()->string()};
+  if (const auto engine = measure::find_engine()) return {"whyslow's own, at " + engine->string()};
   return {"callgrind only: slower, without seeding, stacks or allocations",
-          "On x86-64, install Valgrind's static libraries and build whyslow again."};
+          "On x86-64, build or install bin/whyslow and libexec/whyslow together."};
 }
 
 Finding check_counting() {
@@ -58,9 +64,8 @@ Finding check_sampling() {
 }
 
 Finding check_processor() {
-  const std::string facts = sys::read_file_if_present("/proc/cpuinfo").value_or("");
-  if (!contains(facts, " avx512f")) return {"-march=native code can be counted"};
-  return {"it has AVX-512, which Valgrind cannot run", "Build with -march=x86-64-v3, not -march=native."};
+  const std::string features = sys::cpu_features();
+  return {features.empty() ? sys::cpu_model() : fmt::format("{}, with {}", sys::cpu_model(), features)};
 }
 
 Finding check_git() {

@@ -46,6 +46,7 @@ Columns derived_columns(const profile::Profile& simulated, const Columns& raw) {
 
 profile::Profile simulate_caches(const Engine& engine, const sys::Command& command, CountOptions options) {
   options.simulate_caches = true;
+  options.cpu_level.reset();  // The simulator has a made-up processor of its own.
   profile::Profile profile = engine.cache_simulator().count(command, options);
   for (Columns* columns : {&profile.samples.columns, &profile.lines.columns, &profile.edges.columns}) {
     *columns = derived_columns(profile, *columns);

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.h"
 #include "formats/read.h"
@@ -51,33 +50,10 @@ std::vector<std::string> callgrind_arguments(const CountOptions& options, const 
   return words;
 }
 
-// From "unhandled instruction bytes: 0x62 0xF1 ...".
-void check_for_undecodable(std::string_view log) {
-  constexpr std::string_view kLead = "unhandled instruction";
-  const size_t start = log.find(kLead);
-  if (start == std::string_view::npos) return;
-  std::vector<uint8_t> bytes;
-  for (const std::string_view word : split(split_lines(log.substr(start)).front(), ' ')) {
-    uint8_t byte = 0;
-    if (word.starts_with("0x") && std::from_chars(&word[2], word.data() + word.size(), byte, 16).ec == std::errc()) {
-      bytes.push_back(byte);
-    }
-  }
-  throw undecodable_instruction(bytes, "");
-}
-
-void check_processes_under_callgrind(const ValgrindRun& run) {
-  if (run.processes().empty()) throw run.cannot_run();
-  for (const pid_t pid : run.processes()) check_for_undecodable(run.valgrind_log(pid));
-  for (const pid_t pid : run.processes()) {
-    if (!contains(run.valgrind_log(pid), "debuginfo reader")) continue;
-    throw measurement_error("this Valgrind cannot read the program's debug information",
-                            "Build with -gdwarf-4, install a newer Valgrind, or use whyslow's own engine.");
-  }
-  run.check_status();
+void check_for_lost_processes(const ValgrindRun& run) {
   for (const pid_t pid : run.processes()) {
     if (!contains(sys::tail_of_file(run.folder().output() / std::to_string(pid)), "totals:")) {
-      throw run.lost_process("a process", pid);
+      throw run.lost_process(pid);
     }
   }
 }
@@ -133,9 +109,13 @@ profile::Profile count_with_callgrind(const sys::Command& command, const CountOp
     throw measurement_error("callgrind cannot combine a region with markers",
                             "Use one of them, or whyslow's own engine.");
   }
+  if (options.cpu_level) {
+    throw measurement_error("callgrind cannot hide the processor's features",
+                            "Use whyslow's own engine, or take the level out of `cpu`.");
+  }
   ValgrindRun run(command, options);
   run.run(find_callgrind(run.valgrind()), callgrind_arguments(options, run.folder()));
-  check_processes_under_callgrind(run);
+  check_for_lost_processes(run);
 
   profile::Profile profile = read_callgrind_files(run.folder());
   const profile::EventId instructions = profile.find_event(profile::events::kInstructions);
@@ -154,7 +134,7 @@ class Callgrind : public Engine {
   std::string_view name() const override { return "callgrind"; }
   std::string identity() const override { return fmt::format("{} {}", name(), version_of(find_valgrind())); }
   Capabilities capabilities() const override { return {.caches = true}; }
-  bool is_installed() const override { return true; }
+  void check_installed() const override { find_valgrind(); }
   const Engine& cache_simulator() const override { return *this; }
   profile::Profile count(const sys::Command& command, const CountOptions& options) const override {
     return count_with_callgrind(command, options);

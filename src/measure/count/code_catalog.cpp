@@ -122,9 +122,6 @@ protocol::ClockRole CodeCatalog::role_of_clock_read(const protocol::ClockRead& r
 }
 
 void CodeCatalog::assign_roles(const symbols::CodeFunction& code, protocol::Function& function) {
-  // Every Rust program installs this one.
-  function.reports_crashes =
-      code.symbol.starts_with('_') && contains(code.symbol, "14stack_overflow3imp14signal_handler");
   function.selector = code.is_resolver;
   if (options_.allocations) function.allocator = known_role_of(code).value_or(protocol::AllocatorRole{});
   if (options_.timer && !is_split_off(code)) assign_timer_roles(*options_.timer, code, function);

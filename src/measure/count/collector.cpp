@@ -118,9 +118,7 @@ void Collector::add(const protocol::Summary& summary) {
   summary_.threads = std::max(summary_.threads, summary.threads);
   summary_.region_entered |= summary.region_entered;
   summary_.recursion_flattened |= summary.recursion_flattened;
-  summary_.imprecise_fault |= summary.imprecise_fault;
   summary_.disk_was_full |= summary.disk_was_full;
-  summary_.mapping_was_refused |= summary.mapping_was_refused;
   summary_.toggled |= summary.toggled;
   summary_.switched |= summary.switched;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include "measure/count/valgrind.h"
 
 namespace whyslow::measure {
 
@@ -17,8 +16,9 @@ const Engine* engine_named(std::string_view name) {
 }
 
 const Engine& choose_engine(const Engine* wanted) {
-  find_valgrind();
-  return wanted != nullptr ? *wanted : **std::ranges::find_if(engines(), &Engine::is_installed);
+  const Engine& engine = wanted != nullptr ? *wanted : find_engine() ? own_engine() : callgrind_engine();
+  engine.check_installed();
+  return engine;
 }
 
 }  // namespace whyslow::measure

@@ -31,7 +31,8 @@ class Engine {
   // See profile::metadata::kCounting. Empty if its rules have no editions.
   virtual std::string_view counting_rules() const { return {}; }
   virtual Capabilities capabilities() const = 0;
-  virtual bool is_installed() const = 0;
+  // Throws a measurement error that says what is missing.
+  virtual void check_installed() const = 0;
   // Itself, if it can simulate caches.
   virtual const Engine& cache_simulator() const = 0;
 
@@ -41,13 +42,15 @@ class Engine {
 };
 
 const Engine& own_engine();
+// Its executable, beside this program in the build tree or an installation. Unset if it was not built.
+std::optional<sys::Path> find_engine();
 const Engine& callgrind_engine();
 
 // The best first.
 std::span<const Engine* const> engines();
 // Null if there is none of that name.
 const Engine* engine_named(std::string_view name);
-// `wanted`, or if that is null the best that is installed. Throws if there is no Valgrind.
+// `wanted`, or if that is null the best that is installed. Throws if that one is not.
 const Engine& choose_engine(const Engine* wanted);
 
 }  // namespace whyslow::measure

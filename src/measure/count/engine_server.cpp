@@ -98,11 +98,12 @@ void EngineServer::stop() {
 EngineServer::Outcome EngineServer::finish() {
   stop();
   if (error_) std::rethrow_exception(error_);
-  // A program that was stopped before its first instruction has nothing to report.
-  std::erase_if(outcome_.losses, [this](const Loss& loss) {
-    return loss.during_exec && (signalled_.contains(loss.pid) || signalled_.contains(0));
-  });
   return outcome_;
+}
+
+std::vector<pid_t> EngineServer::processes() const {
+  const std::scoped_lock lock(processes_mutex_);
+  return processes_;
 }
 
 void EngineServer::serve() {
@@ -132,7 +133,7 @@ bool EngineServer::serve_ready(bool wait) {
       ++connection;
       continue;
     }
-    if (!connection->finished) outcome_.losses.push_back({connection->pid, connection->program, connection->replacing});
+    if (!connection->finished && !outcome_.loss) outcome_.loss = {connection->program, connection->is_sandboxed};
     connection = connections_.erase(connection);
   }
   if (watched[1].revents != 0) {
@@ -160,9 +161,9 @@ void EngineServer::handle(Connection& connection, Message message) {
       const auto start = first_record<protocol::Start>(payload_);
       if (start.version != protocol::kVersion) throw mismatched_engine();
       outcome_.any_started = true;
-      connection.pid = static_cast<pid_t>(start.pid);
       connection.program = payload_.substr(sizeof start);
-      connection.replacing = false;
+      const std::scoped_lock lock(processes_mutex_);
+      if (std::exchange(connection.pid, static_cast<pid_t>(start.pid)) == 0) processes_.push_back(connection.pid);
       return;
     }
     case Message::kWantObject:
@@ -182,25 +183,29 @@ void EngineServer::handle(Connection& connection, Message message) {
       return collect(connection);
     case Message::kReplacing:
       connection.program = payload_;
-      connection.replacing = true;
       return;
-    case Message::kSignalled:
-      signalled_.insert(std::max(0, first_record<int32_t>(payload_)));
+    case Message::kSandboxed:
+      connection.is_sandboxed = true;
       return;
     case Message::kFinished:
       connection.finished = true;
       return;
-    case Message::kUndecodable:
-      if (!outcome_.undecodable) outcome_.undecodable = first_record<protocol::BadInstruction>(payload_);
+    case Message::kUntranslatable:
+      if (!outcome_.untranslatable) outcome_.untranslatable = first_record<protocol::BadInstruction>(payload_);
+      return;
+    case Message::kIllegalInstruction:
+      if (!outcome_.illegal) outcome_.illegal = first_record<protocol::BadInstruction>(payload_);
       return;
     case Message::kMisses:
       return collector_.add(first_record<protocol::Misses>(payload_));
     case Message::kOpened:
       collector_.add_input(connection.pid, first_record<int32_t>(payload_));
       return send_records(connection.socket, std::span(".", 1));
-    case Message::kFailed:
-      if (outcome_.failure.empty()) outcome_.failure = payload_;
+    case Message::kRefused: {
+      const auto reason = first_record<protocol::Refusal>(payload_);
+      if (!outcome_.refusal) outcome_.refusal = {reason, connection.program, payload_.substr(sizeof reason)};
       return;
+    }
   }
   throw mismatched_engine();
 }

@@ -5,7 +5,7 @@
 #include <deque>
 #include <exception>
 #include <list>
-#include <set>
+#include <mutex>
 #include <thread>
 
 #include "measure/count/code_catalog.h"
@@ -20,22 +20,32 @@ class EngineServer {
  public:
   // A process that ended without its last report.
   struct Loss {
-    pid_t pid;
     std::string program;
-    bool during_exec;
+    bool was_sandboxed;
   };
 
+  struct Refusal {
+    protocol::Refusal reason;
+    std::string program;
+    std::string path;
+  };
+
+  // Of each trouble, the first.
   struct Outcome {
     bool any_started = false;
-    std::vector<Loss> losses;
-    std::optional<protocol::BadInstruction> undecodable;
-    std::string failure;  // In the engine's words.
+    std::optional<Loss> loss;
+    std::optional<Refusal> refusal;
+    std::optional<protocol::BadInstruction> untranslatable;
+    std::optional<protocol::BadInstruction> illegal;
   };
 
   EngineServer(const sys::Path& socket, CodeCatalog& catalog, Collector& collector);
   EngineServer(const EngineServer&) = delete;
   EngineServer& operator=(const EngineServer&) = delete;
   ~EngineServer();
+
+  // All that have begun so far, in that order. Any thread may ask.
+  std::vector<pid_t> processes() const;
 
   // Call once the processes have ended. Rethrows what went wrong on the thread.
   Outcome finish();
@@ -45,7 +55,7 @@ class EngineServer {
     sys::Fd socket;
     pid_t pid = 0;
     std::string program = "a child process";
-    bool replacing = false;
+    bool is_sandboxed = false;
     bool finished = false;
     // Held until the report is complete, so that the process can exit and give up its memory first.
     std::deque<std::pair<protocol::Message, std::string>> report;
@@ -65,7 +75,8 @@ class EngineServer {
   sys::Pipe stop_signal_;
   bool stopping_ = false;
   std::list<Connection> connections_;
-  std::set<pid_t> signalled_;  // By one of the measured processes; 0 stands for any group.
+  mutable std::mutex processes_mutex_;
+  std::vector<pid_t> processes_;
   std::string payload_;
   Outcome outcome_;
   std::exception_ptr error_;

@@ -18,14 +18,6 @@ constexpr std::array kHeapEvents{
     profile::events::kAllocations, profile::events::kAllocatedBytes,       profile::events::kPeakBytes,
     profile::events::kLeakedBytes, profile::events::kTemporaryAllocations, profile::events::kReallocations};
 
-std::string syscall_name(int64_t number) {
-  static const HashMap<int64_t, const char*> names{
-#include "syscall_names.inc"
-  };
-  const auto found = names.find(number);
-  return found == names.end() ? fmt::format("syscall_{}", number) : found->second;
-}
-
 // In a fixed order, so that equal runs give equal files.
 template <class Map>
 auto sorted_rows(const Map& map) {
@@ -69,6 +61,14 @@ class Labeller {
 };
 
 }  // namespace
+
+std::string syscall_name(int64_t number) {
+  static const HashMap<int64_t, const char*> names{
+#include "syscall_names.inc"
+  };
+  const auto found = names.find(number);
+  return found == names.end() ? fmt::format("syscall_{}", number) : found->second;
+}
 
 void LabelledCounts::add(profile::StackId stack, const protocol::Tally& tally) {
   check_report(tally.series < series_.size());

@@ -10,6 +10,8 @@
 
 namespace whyslow::measure {
 
+std::string syscall_name(int64_t number);
+
 // The counts of all processes that have labels: system calls, probes and allocations. They wait here
 // until the end, because only then is it known whether a label's values must be grouped into ranges.
 class LabelledCounts {

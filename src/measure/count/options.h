@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "measure/count/cpu_level.h"
 #include "measure/count/probe.h"
 #include "measure/environment.h"
 #include "measure/footprint.h"
@@ -41,6 +42,7 @@ struct CountOptions {
   std::optional<HarnessTimer> timer;  // Stands in for markers, which must be on.
   std::optional<uint64_t> seed = 1;   // Unset: real randomness.
   unsigned placement = 0;             // Each number loads the program and its heap at other addresses.
+  std::optional<CpuLevel> cpu_level;  // Unset: the real processor.
   bool allocations = false;
   bool simulate_caches = false;               // Adds callgrind's nine cache events.
   std::vector<DeclaredAllocator> allocators;  // See parse_allocator().

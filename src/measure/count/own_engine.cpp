@@ -4,14 +4,16 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "measure/count/counted_run.h"
 #include "measure/count/engine.h"
+#include "measure/count/engine_errors.h"
 #include "measure/count/engine_server.h"
 #include "measure/count/function_pattern.h"
-#include "measure/count/valgrind_run.h"
 #include "measure/environment.h"
 #include "profile/events.h"
 #include "profile/metadata.h"
 #include "sys/descriptors.h"
+#include "sys/processor.h"
 
 namespace whyslow::measure {
 namespace {
@@ -20,26 +22,46 @@ constexpr const char* kInliningAdvice =
     "A function that was inlined everywhere, or whose file was stripped, has no symbol: mark it "
     "__attribute__((noinline)) or #[inline(never)], and keep the symbols.";
 
-std::vector<std::string> engine_arguments(const CountOptions& options, const RunFolder& folder) {
-  std::vector<std::string> words{
-      "--socket=" + folder.socket().string(), fmt::format("--max-nodes={}", std::min(options.max_stacks, kMostStacks)),
-      fmt::format("--region={:d}", !options.region.empty()), fmt::format("--markers={:d}", options.markers)};
-  if (options.footprint != nullptr) words.emplace_back("--watch-inputs=1");
-  if (options.placement != 0) words.push_back(fmt::format("--placement={}", options.placement));
-  if (options.simulate_misses) words.emplace_back("--misses=1");
-  if (options.seed) words.push_back(fmt::format("--seed={}", *options.seed));
+sys::Environment engine_options(const CountOptions& options, const RunFolder& folder) {
+  sys::Environment given;
+  const auto give = [&given](const std::string& name, const auto& value) {
+    given[protocol::kOptionPrefix + name] = fmt::format("{}", value);
+  };
+  give("socket", folder.socket().string());
+  give("max-nodes", std::min(options.max_stacks, kMostStacks));
+  give("placement", options.placement);
+  if (!options.region.empty()) give("region", 1);
+  if (options.markers) give("markers", 1);
+  if (options.footprint != nullptr) give("watch-inputs", 1);
+  if (options.simulate_misses) give("misses", 1);
+  if (options.seed) give("seed", *options.seed);
+  if (options.cpu_level) give("cpu-level", static_cast<int>(*options.cpu_level));
   if (const sys::Path root = real_root(options.root); !root.empty() && root != "/") {
-    words.push_back("--tree=" + root.string());
-    words.push_back("--tree-alias=" + folder.tree_alias().string());
+    give("tree", root.string());
+    give("tree-alias", folder.tree_alias().string());
   }
   for (size_t probe = 0; probe < options.probes.size(); ++probe) {
     size_t position = 0;
-    for (const ProbeLabel& label : options.probes[probe].labels) {
-      words.push_back(fmt::format("--probe-label={},{},{},{},{:d}", probe, position++, label.argument, label.bits,
-                                  label.is_signed));
-    }
+    for (const ProbeLabel& label : options.probes[probe].labels)
+      give(fmt::format("probe-label,{},{}", probe, position++),
+           fmt::format("{},{},{:d}", label.argument, label.bits, label.is_signed));
   }
-  return words;
+  return given;
+}
+
+sys::Path engine_file() {
+  if (auto found = find_engine()) return *std::move(found);
+  throw measurement_error("whyslow's counting engine is missing from libexec/whyslow",
+                          "It is built on x86-64. Rebuild and reinstall whyslow, or use --engine callgrind.");
+}
+
+sys::Command launch_command(const CountedRun& run, const CountOptions& options) {
+  sys::Command launch = run.steady();
+  sys::Environment variables = engine_options(options, run.folder());
+  for (const auto& [name, value] : *launch.env) variables[protocol::kVariablePrefix + name] = value;
+  launch.env = std::move(variables);
+  launch.argv.insert(launch.argv.begin(), engine_file());
+  return launch;
 }
 
 void check_probes(const std::vector<Probe>& probes) {
@@ -61,24 +83,28 @@ void check_probes(const std::vector<Probe>& probes) {
 }
 
 // The causes come in the order in which one leads to the next.
-void check_processes(const ValgrindRun& run, const EngineServer::Outcome& outcome, Collector& collector) {
-  if (const auto& bad = outcome.undecodable) {
-    throw undecodable_instruction(bad->bytes, collector.describe(bad->location, bad->function));
+void check_processes(const CountedRun& run, const EngineServer::Outcome& outcome, Collector& collector) {
+  if (outcome.untranslatable) throw untranslatable_error(*outcome.untranslatable, collector);
+  if (const auto& refusal = outcome.refusal) throw refusal_error(refusal->reason, refusal->program, refusal->path);
+  if (!outcome.any_started) {
+    throw measurement_error("whyslow's counting engine could not start",
+                            "It needs the Zydis library and about 1.5 GB of address space. Reinstall whyslow, or raise "
+                            "`ulimit -v`.",
+                            run.log_tail());
   }
-  if (!outcome.failure.empty()) {
-    throw measurement_error("the counting engine stopped: " + outcome.failure, "Otherwise, try --engine callgrind.");
-  }
-  if (!outcome.any_started) throw run.cannot_run();
   // A program that ignores the error does less than it should, and succeeds.
   if (collector.summary().disk_was_full) {
     throw Error(ErrorCode::kDiskFull, "a write of the program's failed because a disk or a quota is full",
                 "Free some disk space where it writes. Its temporary files are in /tmp.");
   }
-  run.check_status(collector.summary().mapping_was_refused ? ValgrindRun::Mappings::kOneWasRefused
-                                                           : ValgrindRun::Mappings::kUnknown);
-  if (outcome.losses.empty()) return;
-  const EngineServer::Loss& loss = outcome.losses.front();
-  throw loss.during_exec ? run.cannot_run(loss.program) : run.lost_process(loss.program, loss.pid);
+  if (outcome.loss && outcome.loss->was_sandboxed) {
+    throw measurement_error(fmt::format("{} restricted its own system calls with seccomp, and that stopped the engine",
+                                        outcome.loss->program),
+                            fmt::format("Turn its sandbox off. {}", kRunNatively));
+  }
+  if (!run.status().succeeded())
+    throw run.failure(outcome.illegal ? std::optional(remedy_for_illegal(*outcome.illegal, collector)) : std::nullopt);
+  if (outcome.loss) throw run.lost_process(outcome.loss->program);
 }
 
 Error no_such_function(std::string_view what, const std::string& pattern, const CodeCatalog& catalog,
@@ -142,12 +168,6 @@ void add_warnings(const CountOptions& options, const CodeCatalog& catalog, const
                   profile::Builder& builder) {
   builder.warn(catalog.warnings());
   warn_of_inlined_probes(options, builder);
-  if (summary.imprecise_fault) {
-    builder.warn(
-        WarningCode::kCountInexact,
-        "The program caught a fault, and up to 60 instructions after the faulting one were counted although they "
-        "never ran. Install the handler with SA_SIGINFO for an exact count.");
-  }
   if (options.markers && summary.toggled && summary.switched) {
     builder.warn(
         WarningCode::kOtherScope,
@@ -158,14 +178,7 @@ void add_warnings(const CountOptions& options, const CodeCatalog& catalog, const
 
 profile::Profile count_with_engine(const sys::Command& command, const CountOptions& options) {
   check_probes(options.probes);
-  ValgrindRun run(command, options);
-  const auto tool = find_engine();
-  if (!tool) {
-    throw measurement_error("whyslow's counting engine is missing from libexec/whyslow",
-                            "It is built on x86-64 when Valgrind's libraries are installed. Rebuild and reinstall "
-                            "whyslow, or use --engine callgrind.");
-  }
-
+  CountedRun run(command, options);
   sys::raise_descriptor_limit();  // Each process that is alive has a connection.
   profile::Builder builder;
   CodeCatalog catalog(options);
@@ -173,7 +186,11 @@ profile::Profile count_with_engine(const sys::Command& command, const CountOptio
   if (options.footprint != nullptr) recorder.emplace(command, options);
   Collector collector(options, catalog, builder, recorder ? &*recorder : nullptr);
   EngineServer server(run.folder().socket(), catalog, collector);
-  run.run(*tool, engine_arguments(options, run.folder()));
+  run.run(
+      launch_command(run, options), [&server] { return server.processes(); },
+      [] {
+        return "Counting makes a program 2 to 10 times slower. Raise the timeout, or give the program less to do.";
+      });
   check_processes(run, server.finish(), collector);
   check_scope(options, catalog, collector.summary(),
               builder.peek().totals[builder.event(profile::events::kInstructions)]);
@@ -182,8 +199,8 @@ profile::Profile count_with_engine(const sys::Command& command, const CountOptio
   collector.finish();
   add_warnings(options, catalog, collector.summary(), builder);
   builder.set_metadata(profile::metadata::kEngine, std::string(own_engine().name()));
-  builder.set_metadata(profile::metadata::kEngineVersion,
-                       fmt::format("{} on Valgrind {}", version(), engine_core_version()));
+  builder.set_metadata(profile::metadata::kEngineVersion, std::string(version()));
+  if (!options.cpu_level) builder.set_metadata(profile::metadata::kCpuFeatures, sys::cpu_features());
   builder.set_metadata(profile::metadata::kCounting, profile::metadata::kCurrentCounting);
   builder.set_metadata(profile::metadata::kThreads, std::to_string(collector.summary().threads));
   if (options.seed) builder.set_metadata(profile::metadata::kSeed, std::to_string(*options.seed));
@@ -195,13 +212,13 @@ profile::Profile count_with_engine(const sys::Command& command, const CountOptio
 class OwnEngine : public Engine {
  public:
   std::string_view name() const override { return "whyslow"; }
-  std::string identity() const override { return fmt::format("{} on Valgrind {}", name(), engine_core_version()); }
+  std::string identity() const override { return fmt::format("{} translator", name()); }
   std::string_view counting_rules() const override { return profile::metadata::kCurrentCounting; }
   Capabilities capabilities() const override {
     return {
         .stacks = true, .seeding = true, .allocations = true, .probes = true, .harness_timer = true, .footprint = true};
   }
-  bool is_installed() const override { return find_engine().has_value(); }
+  void check_installed() const override { engine_file(); }
   const Engine& cache_simulator() const override { return callgrind_engine(); }
   profile::Profile count(const sys::Command& command, const CountOptions& options) const override {
     return count_with_engine(command, options);
@@ -209,6 +226,8 @@ class OwnEngine : public Engine {
 };
 
 }  // namespace
+
+std::optional<sys::Path> find_engine() { return sys::find_helper("whyslow-engine"); }
 
 const Engine& own_engine() {
   static const OwnEngine kEngine;

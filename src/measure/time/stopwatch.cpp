@@ -16,10 +16,7 @@ namespace whyslow::measure {
 namespace {
 
 sys::Path find_stopwatch() {
-  const sys::Path folder = sys::own_executable().parent_path();
-  for (const sys::Path& prefix : {folder, folder.parent_path()}) {
-    if (const auto found = sys::find_program(prefix / "libexec/whyslow" / Stopwatch::kProgram)) return *found;
-  }
+  if (auto found = sys::find_helper(Stopwatch::kProgram)) return *std::move(found);
   throw measurement_error("whyslow's stopwatch is missing from libexec/whyslow",
                           "Build or install bin/whyslow and libexec/whyslow together.");
 }

@@ -1,0 +1,32 @@
+// Work that a region starts, or waits for, is its work, whichever thread does it.
+//
+// A thread that is started in the region counts for as long as it lives. One that was there before, as in a pool,
+// counts while the region is open, once the two have woken each other through a futex, a pipe or a socket. A worker
+// that spins is never woken, so all threads count while the region waits for some thread that it did not start.
+#pragma once
+
+#include "core/host.h"
+
+namespace engine {
+
+struct RegionWorker {
+  bool born_in_region;
+  bool serves_region;
+  bool awaits_input;
+  bool may_have_message;  // the region has written to a pipe or socket since it began to wait
+  Addr waits_on;          // a futex, or 0
+};
+
+// All of these are about the current thread.
+bool is_regions_own();
+bool works_for_region();
+
+// Whether the next five can make a difference.
+bool region_has_company();
+void note_futex_wait(Addr futex);
+void note_futex_wake(Addr futex);
+void note_wait_for_input();
+void note_message_sent();
+void note_wait_ended();
+
+}  // namespace engine

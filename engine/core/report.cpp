@@ -1,0 +1,68 @@
+#include "core/report.h"
+
+#include <ctime>
+#include "core/channel.h"
+#include "core/flow.h"
+#include "core/harness_timer.h"
+#include "core/kernel.h"
+#include "core/misses.h"
+#include "core/tallies.h"
+#include "core/threads.h"
+
+namespace engine {
+namespace {
+
+uint64_t lifetime_began = 0;
+bool disk_was_full = false;
+
+uint64_t monotonic_nanoseconds() {
+  constexpr uint64_t kInSecond = 1'000'000'000;
+  timespec now{};
+  system_call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+  return (now.tv_sec * kInSecond) + now.tv_nsec;
+}
+
+void reset_totals() {
+  reset_tree();
+  reset_counters();
+  reset_tallies();
+  reset_misses();
+}
+
+}  // namespace
+
+void send_report(HeapReport kind) {
+  settle();
+  protocol::Summary summary{};
+  summary.began = lifetime_began;
+  summary.ended = monotonic_nanoseconds();
+  summary.disk_was_full = disk_was_full;
+  summary.threads = threads_started();
+  summary.toggled = counting_was_toggled();
+  summary.switched = counting_was_switched() && timer_was_followed();
+  summary.region_entered = region_was_entered();
+  summary.recursion_flattened = recursion_was_flattened();
+  want_tallied_nodes();
+  want_heap_nodes();
+  report_tree();
+  report_counters();
+  report_tallies(summary);
+  report_misses();
+  report_heap(kind, summary);
+  channel::send(protocol::Message::kReported, &summary, sizeof summary);
+  if (kind != HeapReport::kInterim) return;
+  reset_totals();
+  reset_heap_totals();
+}
+
+void begin_lifetime() { lifetime_began = monotonic_nanoseconds(); }
+
+void note_full_disk() { disk_was_full = true; }
+
+void discard_counts() {
+  settle();
+  reset_totals();
+  reset_heap();
+}
+
+}  // namespace engine

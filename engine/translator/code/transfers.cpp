@@ -1,0 +1,245 @@
+#include "translator/code/transfers.h"
+
+#include "core/flow.h"
+#include "translator/code/steps.h"
+#include "translator/routines.h"
+
+namespace engine {
+namespace {
+
+constexpr unsigned kLoad = 0x8b;
+constexpr unsigned kLoadAddress = 0x8d;
+
+// Gives %rcx the instruction's operand, or its address. The program's own %rcx is spilled but still there.
+void write_operand_load(const Origin& origin, const Instruction& instruction, unsigned opcode) {
+  Assembler& code = hot_code;
+  if (instruction.is_rip_relative) code.load_constant(kRcx, instruction.target);
+  if (opcode == kLoad) mark(*origin.block, instruction.address, Mark::kRcxSpilled);
+  if (instruction.segment != 0 && opcode == kLoad) code.bytes({instruction.segment});
+  if (instruction.short_address) code.bytes({0x67});
+  if (instruction.is_rip_relative) return code.bytes({0x48, opcode, kRcx << 3U | kRcx});
+  code.bytes({0x48U | instruction.extensions, opcode, (instruction.modrm() & 0xc7U) | kRcx << 3U});
+  code.copy(instruction.bytes() + instruction.modrm_offset + 1, instruction.operand_end - instruction.modrm_offset - 1);
+}
+
+void write_target_load(const Origin& origin, const Instruction& instruction) {
+  hot_code.spill(kRcx);
+  write_operand_load(origin, instruction, kLoad);
+  if (!options.simulates_misses) return;
+  // A visit takes %rcx for the program's.
+  hot_code.store(&scratch.target, kRcx);
+  hot_code.reload(kRcx);
+  write_visit({.target = origin.site, .kind = ExitKind::kIndirectBranch});
+  hot_code.load(kRcx, &scratch.target);
+}
+
+void spill_and_count(const Origin& origin) {
+  hot_code.save_flags_in_rax();
+  hot_code.spill(kRdx);
+  write_count(origin);
+}
+
+ExitId exit_at_site(const Origin& origin, ExitKind kind, uint16_t detail = 0) {
+  return add_exit({.site = origin.code->site(origin.site), .detail = detail, .kind = kind});
+}
+
+// Spilled, with the target in %rcx.
+void write_step(const Origin& origin, ExitKind kind) {
+  hot_code.load_constant(kRdx, exit_at_site(origin, kind));
+  hot_code.switch_to_engine_stack();
+  hot_code.call(low_address(kind == ExitKind::kFixedJump ? fixed_jump : indirect_jump));
+  hot_code.reload(kRsp);
+}
+
+// Each site has a jump of its own, which the processor predicts by itself.
+void write_jump_to_translation() {
+  hot_code.restore_flags_and_rax();
+  hot_code.reload(kRcx);
+  hot_code.reload(kRdx);
+  hot_code.jump_through(&scratch.translation);
+}
+
+// Gives the exit's stub.
+CodeAddress add_link(Addr target, CodeAddress displacement, ExitKind kind = ExitKind::kLink) {
+  const ExitId id = add_exit_with_stub({.target = target, .displacement = displacement, .kind = kind});
+  Block* block = find_block(target);
+  // A call entry that is made now would land in the middle of this block.
+  if (block != nullptr && (kind == ExitKind::kLink || block->call_entry != 0)) link(id, *block);
+  return exit_numbered(id).stub;
+}
+
+bool write_local_jump(const Origin& origin, Addr target, Follow follow) {
+  Assembler& code = hot_code;
+  const Region& region = *origin.region;
+  const bool counts = origin.instructions != 0;
+  // Generated code may be replaced a page at a time, so nothing is assumed of it.
+  const bool keeps_flags = counts && (origin.code->object == protocol::kNoObject || is_guarded(region) ||
+                                      may_read_flags(target, region.begin, region.end));
+  if (keeps_flags) code.save_flags_in_rax();
+  write_count(origin);
+  if (target > origin.site || !counts) {
+    if (keeps_flags) code.restore_flags_and_rax();
+    const bool follows = follow == Follow::kIfNew && origin.code->contains(target) && !origin.code->is_entry(target) &&
+                         !is_guarded(region) && find_block(target) == nullptr && cache_has_room();
+    if (!follows) add_link(target, code.jump());
+    return follows;
+  }
+  if (!keeps_flags) {
+    code.jump(add_link(target, code.jump_if(kSign)));
+    return false;
+  }
+  const CodeAddress stopping = code.skip_if(kNoSign);
+  code.restore_flags_and_rax();
+  const CodeAddress stub = add_link(target, code.jump());
+  code.end_skip(stopping);
+  code.restore_flags_and_rax();
+  code.jump(stub);
+  return false;
+}
+
+// Whether the instruction before this one is `push disp32(%rip)`.
+bool follows_push(const Origin& origin) {
+  constexpr Addr kLength = 6;
+  const auto* before = pointer_at<const uint8_t>(origin.site - kLength);
+  return origin.site - origin.block->start >= kLength && before[0] == 0xff && before[1] == 0x35;
+}
+
+}  // namespace
+
+void mark(const Block& block, Addr address, uint8_t state) {
+  add_mark({static_cast<uint16_t>(hot_code.here() - block.body), static_cast<uint16_t>(address - block.start), state});
+}
+
+void write_count(const Origin& origin) {
+  if (origin.instructions == 0) return;
+  Assembler& code = hot_code;
+  const uint64_t* counter = new_counter(origin.block->first_instruction, origin.instructions);
+  if (has_scope()) {
+    code.with_memory({0x80}, 7, &running.counting, 1);  // cmpb $1, counting
+    code.bytes({1});
+    code.with_memory({0x48, 0x83}, 3, counter, 1);  // sbbq $-1, counter
+    code.bytes({0xff});
+  } else {
+    code.with_memory({0x48, 0xff}, 0, counter);  // incq counter
+  }
+  code.with_memory({0x48, 0x83}, 0, &running.clock, 1);  // addq $instructions, clock
+  code.bytes({origin.instructions});
+}
+
+void write_count_keeping_flags(const Origin& origin) {
+  if (origin.instructions == 0) return;
+  hot_code.save_flags_in_rax();
+  write_count(origin);
+  hot_code.restore_flags_and_rax();
+}
+
+bool is_local(const Origin& origin, Addr target) {
+  return origin.code->contains(target) ||
+         (origin.region->contains(target) && code_at(target).function == origin.code->function);
+}
+
+bool write_jump(const Origin& origin, Addr target, Follow follow) {
+  if (is_local(origin, target)) return write_local_jump(origin, target, follow);
+  hot_code.spill(kRcx);
+  hot_code.load_constant(kRcx, target);
+  spill_and_count(origin);
+  write_step(origin, origin.region->contains(target) ? ExitKind::kFixedJump : ExitKind::kIndirectJump);
+  write_jump_to_translation();
+  return false;
+}
+
+void write_indirect_jump(const Origin& origin, const Instruction& jump) {
+  Assembler& code = hot_code;
+  const Function& function = *origin.code->function;
+  // Lazy binding pushes its arguments and jumps to the loader's resolver: one more stub.
+  if (function.stub && jump.is_rip_relative && follows_push(origin))
+    write_visit({.target = jump.target, .kind = ExitKind::kLazyBinding});
+  write_target_load(origin, jump);
+  spill_and_count(origin);
+  if (function.stub) {
+    write_step(origin, ExitKind::kIndirectJump);
+    return write_jump_to_translation();
+  }
+  const CodeAddress table = low_address(local_jumps.data());
+  const CodeAddress stopping = code.skip_if(kNoSign);
+  code.bytes({0x69, 0xd1});  // imul $hash, %ecx, %edx
+  code.value(uint32_t{TARGET_HASH});
+  code.bytes({0xc1, 0xea, 32 - kLocalJumpBits, 0x01, 0xd2});  // shr $bits, %edx; add %edx, %edx
+  code.bytes({0x48, 0x3b, 0x0c, 0xd5});                       // cmp target(,%rdx,8), %rcx
+  code.value(table);
+  const CodeAddress other_target = code.skip_if(kNotEqual);
+  code.bytes({0x81, 0x3c, 0xd5});  // cmpl $function, function(,%rdx,8)
+  code.value(static_cast<CodeAddress>(table + offsetof(LocalJump, function)));
+  code.value(function.id + 1);
+  const CodeAddress other_function = code.skip_if(kNotEqual);
+  code.bytes({0x8b, 0x14, 0xd5});  // mov translation(,%rdx,8), %edx
+  code.value(static_cast<CodeAddress>(table + offsetof(LocalJump, translation)));
+  code.store(&scratch.translation, kRdx);
+  const CodeAddress found = code.here();
+  write_jump_to_translation();
+  for (const CodeAddress miss : {stopping, other_target, other_function}) code.end_skip(miss);
+  write_step(origin, ExitKind::kIndirectJump);
+  code.jump(found);
+}
+
+void write_call(const Origin& origin, const Instruction& call) {
+  Assembler& code = hot_code;
+  const bool is_direct = call.kind == Kind::kCall;
+  // Another mapping's code may be unloaded while this translation lives on.
+  const bool is_fixed = is_direct && origin.region->contains(call.target);
+  if (is_direct) {
+    code.spill(kRcx);
+    code.load_constant(kRcx, is_fixed ? call.next() : call.target);
+  } else {
+    write_target_load(origin, call);
+  }
+  spill_and_count(origin);
+  if (is_fixed) {
+    const Edge* edge = edge_to(code_at(call.target).function, Transfer::kCall, origin.code->site(origin.site));
+    code.load_constant(kRdx, edge->id * kEdgeScale);
+  } else {
+    code.load_constant(kRdx, exit_at_site(origin, ExitKind::kIndirectCall));
+    code.store_constant(&scratch.return_address, call.next());
+  }
+  mark(*origin.block, call.address, Mark::kCalling);
+  code.call(low_address(is_fixed ? direct_call : indirect_call));
+  if (is_fixed) {
+    add_link(call.target, code.call(), ExitKind::kCallLink);
+  } else {
+    code.call_through(&scratch.translation);
+  }
+}
+
+void write_return(const Origin& origin, const Instruction& instruction) {
+  Assembler& code = hot_code;
+  code.spill(kRcx);
+  mark(*origin.block, instruction.address, Mark::kClean);
+  code.bytes({0x48, 0x8b, 0x0c, 0x24});  // mov (%rsp), %rcx
+  code.save_flags_in_rax();
+  write_count(origin);
+  const auto popped = static_cast<uint16_t>(instruction.target);
+  code.store_half(&scratch.exit, exit_at_site(origin, ExitKind::kReturn, popped));
+  code.jump(low_address(popped == 0 ? plain_return : popping_return));
+}
+
+void write_visit(const Exit& exit) {
+  hot_code.store_half(&scratch.exit, add_exit(exit));
+  hot_code.switch_to_engine_stack();
+  hot_code.call(low_address(visit_engine));
+  hot_code.reload(kRsp);
+}
+
+void write_departure(const Exit& exit) {
+  hot_code.store_half(&scratch.exit, add_exit(exit));
+  hot_code.jump(low_address(leave_cache));
+}
+
+void write_access(const Origin& origin, const Instruction& instruction) {
+  hot_code.spill(kRcx);
+  write_operand_load(origin, instruction, kLoadAddress);
+  hot_code.store(&scratch.operand, kRcx);
+  hot_code.reload(kRcx);
+  write_visit({.target = origin.site, .kind = ExitKind::kAccess});
+}
+
+}  // namespace engine

@@ -1,0 +1,23 @@
+// Hides two things that differ between runs and whose mere length changes a count: the real path of
+// the program's tree, and the pid of the process that started it.
+#pragma once
+
+#include "core/kernel.h"
+#include "translator/text.h"
+
+namespace engine {
+
+// With the tree's root replaced by its alias.
+Path disguised_path(std::string_view path);
+// The alias is a symbolic link, but must pass for a folder, or realpath() would see through it.
+bool is_tree_alias(std::string_view path);
+
+int64_t call_getcwd(const CallArguments& arguments);
+int64_t call_readlink(const CallArguments& arguments);
+int64_t call_readlinkat(const CallArguments& arguments);
+int64_t call_getppid(const CallArguments& arguments);
+
+// Above the kernel's highest pid, so that it never names another process.
+inline constexpr int kParentAlias = 5'000'000;
+
+}  // namespace engine

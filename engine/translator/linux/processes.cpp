@@ -1,0 +1,179 @@
+#include "translator/linux/processes.h"
+
+#include <linux/sched.h>
+
+#include "core/channel.h"
+#include "core/harness_timer.h"
+#include "core/report.h"
+#include "translator/code/dispatch.h"
+#include "translator/linux/connection.h"
+#include "translator/linux/loader.h"
+#include "translator/linux/signals.h"
+#include "translator/linux/turns.h"
+#include "translator/routines.h"
+
+namespace engine {
+namespace {
+
+// Either call's arguments, in the form of the newer.
+struct CloneRequest {
+  int64_t number;
+  clone_args arguments;
+  bool clears_handlers;
+
+  bool has(uint64_t flag) const { return (arguments.flags & flag) != 0; }
+  Addr programs_stack() const { return arguments.stack == 0 ? cpu[kRsp] : arguments.stack + arguments.stack_size; }
+};
+
+// Without a child to run, the new process goes on from here, on its copy of this stack.
+int64_t make_task(const CloneRequest& request, Thread* child) {
+  clone_args real = request.arguments;
+  real.stack_size = child == nullptr ? 0 : kPageSize;
+  real.stack = child == nullptr ? 0 : child->engine_stack() - real.stack_size;
+  const CallArguments arguments =
+      request.number == SYS_clone3
+          ? CallArguments{address_of(&real), real.cgroup == 0 && real.set_tid == 0 ? CLONE_ARGS_SIZE_VER0 : sizeof real}
+          : CallArguments{real.flags, real.stack + real.stack_size, real.parent_tid, real.child_tid, real.tls};
+  return child == nullptr ? system_call(request.number, arguments)
+                          : clone_call(request.number, arguments.data(), child);
+}
+
+Thread& prepare_child(const CloneRequest& request, Process& process, SignalSet mask) {
+  Thread& child = new_thread(process);
+  child.registers = cpu;
+  child.registers[kRax] = 0;
+  child.registers[kRsp] = request.programs_stack();
+  child.first_address = cpu[kRcx];
+  child.first_mask = mask;
+  child.clears_handlers = request.clears_handlers;
+  return child;
+}
+
+int64_t start_thread(const CloneRequest& request, SignalSet mask) {
+  Thread& child = prepare_child(request, *current_thread().process, mask);
+  const int64_t result = make_task(request, &child);
+  if (is_error(result)) {
+    recycle(child);
+    return result;
+  }
+  add_thread(child);
+  put_in_line(child);
+  return result;
+}
+
+int64_t start_borrower(const CloneRequest& request, SignalSet mask) {
+  Thread& self = current_thread();
+  Process process{self.process->actions, channel::connect(), true};
+  const int connection = process.connection;
+  Thread& child = prepare_child(request, process, mask);
+  child.alternate_stack = self.alternate_stack;
+  child.parents_connection = self.process->connection;
+  keep_loop_that_forks();
+  add_borrower(child);
+  lend_turn(self, child);
+  const int64_t result = make_task(request, &child);
+  reclaim_turn(self, child);
+  remove_thread(child);
+  recycle(child);
+  is_error(result) ? channel::cancel(connection) : void(system_call(SYS_close, connection));
+  return result;
+}
+
+int64_t fork_process(const CloneRequest& request) {
+  Thread& self = current_thread();
+  const uint64_t seed = self.random.next_child_seed();
+  const int connection = channel::connect();
+  keep_loop_that_forks();
+  const int64_t result = make_task(request, nullptr);
+  if (result != 0) {
+    is_error(result) ? channel::cancel(connection) : void(system_call(SYS_close, connection));
+    return result;
+  }
+  system_call(SYS_close, std::exchange(self.process->connection, connection));
+  self.process->borrows_memory = false;
+  self.random = {seed};
+  cpu[kRsp] = request.programs_stack();
+  channel::say_started(loaded_program().name);
+  keep_only_current_thread();
+  take_only_turn(self);
+  discard_counts();
+  begin_lifetime();
+  if (request.clears_handlers) reset_signal_handlers();
+  return 0;
+}
+
+int64_t start_task(const CloneRequest& request) {
+  const bool is_thread = request.has(CLONE_THREAD);
+  // The connection must be either shared with all else or the child's own.
+  const bool is_known =
+      is_thread ? request.has(CLONE_FILES) && !request.has(CLONE_VFORK)
+                : !request.has(CLONE_FILES | CLONE_SIGHAND) && (!request.has(CLONE_VM) || request.has(CLONE_VFORK));
+  if (!is_known) channel::refuse(protocol::Obstacle::kSystemCall, request.number);
+  const auto mask = block_signals();
+  if (!mask) return kRestartCall;
+  const int64_t result = is_thread               ? start_thread(request, *mask)
+                         : request.has(CLONE_VM) ? start_borrower(request, *mask)
+                                                 : fork_process(request);
+  set_signal_mask(*mask);
+  return result;
+}
+
+}  // namespace
+
+extern "C" [[noreturn]] void begin_task(Thread& self) {
+  wait_in_line(self);
+  if (self.process->borrows_memory) {
+    system_call(SYS_close, self.parents_connection);
+    channel::say_started(loaded_program().name);
+    if (self.clears_handlers) reset_signal_handlers();
+  } else {
+    begin_thread_at(self.first_address);
+  }
+  begin_catching_signals(self, self.first_mask);
+  resume(self.first_address);
+}
+
+int64_t call_clone(const CallArguments& arguments) {
+  const auto [flags, stack, parent_tid, child_tid, tls, unused] = arguments;
+  return start_task(
+      {SYS_clone,
+       {.flags = flags & UINT32_MAX, .child_tid = child_tid, .parent_tid = parent_tid, .stack = stack, .tls = tls}});
+}
+
+int64_t call_clone3(const CallArguments& arguments) {
+  CloneRequest request{SYS_clone3};
+  if (arguments[1] < CLONE_ARGS_SIZE_VER0) return system_call(SYS_clone3, arguments);
+  if (!copy_checked(&request.arguments, pointer_at<void>(arguments[0]),
+                    std::min(arguments[1], sizeof request.arguments)))
+    return -EFAULT;
+  // The kernel would clear the engine's handlers.
+  request.clears_handlers = request.has(CLONE_CLEAR_SIGHAND);
+  request.arguments.flags &= ~CLONE_CLEAR_SIGHAND;
+  return start_task(request);
+}
+
+int64_t call_fork(const CallArguments& /*arguments*/) { return call_clone({SIGCHLD}); }
+
+int64_t call_vfork(const CallArguments& /*arguments*/) { return call_clone({CLONE_VM | CLONE_VFORK | SIGCHLD}); }
+
+int64_t exit_thread(const CallArguments& arguments) {
+  Thread& self = current_thread();
+  if (live_threads.size() == 1 || self.process->borrows_memory) return exit_process(arguments);
+  if (!block_signals()) return kRestartCall;
+  remove_thread(self);
+  recycle(self);
+  leave_turns_and_exit(static_cast<int64_t>(arguments[0]));
+}
+
+int64_t exit_process(const CallArguments& arguments) {
+  if (!block_signals()) return kRestartCall;
+  end_process();
+  return system_call(SYS_exit_group, arguments);
+}
+
+void end_process() {
+  if (!current_thread().process->borrows_memory) send_report(HeapReport::kExited);
+  channel::send(protocol::Message::kFinished, nullptr, 0);
+}
+
+}  // namespace engine

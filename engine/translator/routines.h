@@ -1,0 +1,51 @@
+// What routines.S defines. It describes the state that each routine for translated code expects.
+#pragma once
+
+#include "core/host.h"
+#include "core/kernel.h"
+
+namespace engine {
+
+struct Thread;
+
+// The kernel's own number for "try again after the signal", which it never gives to a program.
+inline constexpr int64_t kRestartCall = -512;
+
+extern "C" {
+
+void direct_call();
+void indirect_call();
+void fixed_jump();
+void indirect_jump();
+void plain_return();
+void popping_return();
+void visit_engine();
+void leave_cache();
+void leave_cache_from_call();
+
+// Loads `cpu` and jumps.
+[[noreturn]] void enter_cache(Addr translation);
+[[noreturn]] void call_on_stack(Addr stack, void (*function)(Addr), Addr argument);
+
+// Gives kRestartCall if a signal comes before the call has had any effect; see signals.h.
+int64_t interruptible_call(int64_t number, const uint64_t* arguments, const volatile bool* has_signal);
+void interruptible_begin();
+void interruptible_end();
+void interruptible_restart();
+
+// Makes the call; a new task that has its own stack runs begin_task(child).
+int64_t clone_call(int64_t number, const uint64_t* arguments, Thread* child);
+// Clears the lock's byte, sets and wakes the futex if there is one, and ends the thread. It uses no stack.
+[[noreturn]] void unlock_wake_and_exit(void* lock, volatile uint32_t* futex, int64_t status);
+
+// Around the functions of host.h that may fault, and where they go on if they do.
+void checked_begin();
+void checked_end();
+void copy_failed();
+void length_begin();
+void length_failed();
+
+void return_from_signal();
+}
+
+}  // namespace engine
