@@ -6,7 +6,7 @@ namespace engine {
 namespace {
 
 constexpr size_t kFirstFrames = 15;
-constexpr Addr kAboveAll = ~Addr{0};
+constexpr Addr kAboveAll = ~Addr{0} - sizeof(Addr);
 
 struct ParkedStack {
   Addr key;  // the `sp` of its top frame
@@ -62,7 +62,7 @@ void CallStack::forget_translations() {
 // Frames need not be in order of address: a signal handler may run on a stack of its own.
 Frame* CallStack::frame_left_for(const Function* function, Addr sp) const {
   for (Frame* frame = top; frame != bottom; --frame) {
-    const bool holds = frame->sp == sp || (frame->sp < sp && sp < frame[-1].sp);
+    const bool holds = frame->sp() == sp || (frame->sp() < sp && sp < frame[-1].sp());
     if (holds && frame->caller->function == function->id) return frame;
   }
   return nullptr;
@@ -70,7 +70,7 @@ Frame* CallStack::frame_left_for(const Function* function, Addr sp) const {
 
 void park(CallStack stack) {
   if (stack.top == stack.bottom) return stack.destroy();
-  ParkedStack& entry = parked.claim(stack.top->sp);
+  ParkedStack& entry = parked.claim(stack.top->sp());
   if (entry.used()) entry.stack.destroy();
   entry.stack = stack;
   recently_parked[parked_so_far++ % recently_parked.size()] = entry.key;
@@ -86,7 +86,7 @@ std::optional<CallStack> unpark_holding(const Function* function, Addr sp) {
   for (const Addr key : recently_parked) {
     ParkedStack* entry = parked.find(key);
     const Frame* frame = entry == nullptr ? nullptr : entry->stack.frame_left_for(function, sp);
-    if (frame != nullptr && frame->sp == sp) return take_parked(entry);
+    if (frame != nullptr && frame->sp() == sp) return take_parked(entry);
   }
   return std::nullopt;
 }

@@ -8,10 +8,13 @@ namespace engine {
 
 // One call that has not returned. A tail call adds no frame: it only changes the current node.
 struct Frame {
-  Addr sp;              // as it will be after the return
+  Addr slot;            // of the return address, on the program's stack
   Addr return_address;  // or one of the values below, which no return can match
   Node* caller;
   Addr translation;  // of the code at the return address; 0 if the engine must see the return
+
+  // As it will be after the return.
+  Addr sp() const { return slot + sizeof(Addr); }
 };
 
 inline constexpr Addr kNoReturn = ~Addr{0};

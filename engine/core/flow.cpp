@@ -33,10 +33,12 @@ const Edge* edge_for(Targets& targets, Location site, Addr address) {
 }
 
 void move_to(Node* node, uint64_t calls = 0) {
-  settle();
+  const uint64_t now = running.clock;
+  running.node->instructions += now & running.counted_bits;
   running.node = node;
   running.counting = running.markers_on & (static_cast<uint64_t>(node->in_region) | running.works_for_region);
   running.counted_bits = running.counting * kClockBits;
+  node->instructions -= now & running.counted_bits;
   node->calls += calls & running.counting;
 }
 
@@ -49,7 +51,7 @@ void step_along(const Edge* edge, uint64_t calls) {
 
 void push_frame(Addr sp, Addr return_address) {
   CallStack& stack = running.stack;
-  *++stack.top = {sp, return_address, running.node, 0};
+  *++stack.top = {sp - sizeof(Addr), return_address, running.node, 0};
   if (stack.top == stack.last) stack.grow();
 }
 
@@ -72,11 +74,12 @@ void jump_along(const Edge* edge) {
 
 }  // namespace
 
-void settle() {
-  const uint64_t now = running.clock;
-  running.node->instructions += (now - running.settled) & running.counted_bits;
-  running.settled = now;
+void pause_node() {
+  running.node->instructions += running.clock & running.counted_bits;
+  running.counted_bits = 0;
 }
+
+void resume_node() { move_to(running.node); }
 
 void set_markers_on(bool on) {
   running.markers_on = on ? 1 : 0;
@@ -95,13 +98,13 @@ const Edge* edge_for_call(Location site, Addr target) { return edge_for(call_tar
 
 const Edge* edge_for_jump(Location site, Addr target) { return edge_for(jump_targets, site, target); }
 
-bool is_tail_position(Addr sp) { return sp + sizeof(Addr) == running.stack.top->sp; }
+bool is_tail_position(Addr sp) { return sp == running.stack.top->slot; }
 
 void land(Location site, Addr target, Addr sp) {
   const Edge* edge = edge_for_jump(site, target);
   const Function* function = edge->callee;
   Frame* top = running.stack.top;
-  const bool pushed_a_little = sp < top->sp && top->sp - sp <= kLargestPush;
+  const bool pushed_a_little = sp < top->sp() && top->sp() - sp <= kLargestPush;
   if (const auto resumed = unpark_exact(function, sp)) {
     switch_stack(*resumed);
     leave(resumed->top);
@@ -132,8 +135,8 @@ Addr on_return(Location site, Addr target, Addr sp) {
   Frame* top = stack.top;
   const bool expected = top->return_address == target;
   // A callee may pop its arguments, as a JavaScript engine's do.
-  const bool ends_frame =
-      top->sp == sp ? top->return_address != kSignalFrame : expected && top->sp < sp && sp - top->sp <= kLargestPush;
+  const bool ends_frame = top->sp() == sp ? top->return_address != kSignalFrame
+                                          : expected && top->sp() < sp && sp - top->sp() <= kLargestPush;
   if (!ends_frame) {
     land(site, target, sp);
     return 0;

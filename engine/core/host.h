@@ -47,5 +47,8 @@ uint64_t argument_register(unsigned index);
 uint64_t result_register();
 Addr stack_pointer();
 
+// Adds what translated code has counted elsewhere to the tree and the counters.
+void hand_in_counts();
+
 }  // namespace host
 }  // namespace engine

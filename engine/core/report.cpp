@@ -32,7 +32,8 @@ void reset_totals() {
 }  // namespace
 
 void send_report(HeapReport kind) {
-  settle();
+  host::hand_in_counts();
+  pause_node();
   protocol::Summary summary{};
   summary.began = lifetime_began;
   summary.ended = monotonic_nanoseconds();
@@ -50,9 +51,11 @@ void send_report(HeapReport kind) {
   report_misses();
   report_heap(kind, summary);
   channel::send(protocol::Message::kReported, &summary, sizeof summary);
-  if (kind != HeapReport::kInterim) return;
-  reset_totals();
-  reset_heap_totals();
+  if (kind == HeapReport::kInterim) {
+    reset_totals();
+    reset_heap_totals();
+  }
+  resume_node();
 }
 
 void begin_lifetime() { lifetime_began = monotonic_nanoseconds(); }
@@ -60,9 +63,11 @@ void begin_lifetime() { lifetime_began = monotonic_nanoseconds(); }
 void note_full_disk() { disk_was_full = true; }
 
 void discard_counts() {
-  settle();
+  host::hand_in_counts();
+  pause_node();
   reset_totals();
   reset_heap();
+  resume_node();
 }
 
 }  // namespace engine

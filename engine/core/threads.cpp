@@ -19,7 +19,7 @@ void apply_markers() {
 }
 
 void pause_current_thread() {
-  settle();
+  pause_node();
   current_record->stack = running.stack;
   current_record->node = running.node;
   current_record = nullptr;

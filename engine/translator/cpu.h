@@ -60,16 +60,15 @@ static_assert(offsetof(Registers, other_flags) == CPU_OTHER_FLAGS);
 
 // What translated code passes to the routines and the engine. None of it outlives a turn.
 struct Scratch {
-  Addr engine_stack;    // the running thread's
-  Addr target;          // of an indirect transfer
-  Addr translation;     // of that target
-  Addr return_address;  // of an indirect call
-  uint64_t exit;        // an ExitId
-  uint64_t borrowed;    // the value of a register that stands in for %rip
-  uint64_t operand;     // %rcx before a `rep` instruction, or the address that an instruction uses
+  Addr engine_stack;  // the running thread's
+  Addr target;        // of an indirect transfer
+  Addr translation;   // of that target
+  uint64_t exit;      // an ExitId
+  uint64_t borrowed;  // the value of a register that stands in for %rip
+  uint64_t operand;   // %rcx before a `rep` instruction, or the address that an instruction uses
 };
 static_assert(offsetof(Scratch, target) == SCRATCH_TARGET && offsetof(Scratch, translation) == SCRATCH_TRANSLATION);
-static_assert(offsetof(Scratch, return_address) == SCRATCH_RETURN_ADDRESS && offsetof(Scratch, exit) == SCRATCH_EXIT);
+static_assert(offsetof(Scratch, exit) == SCRATCH_EXIT);
 
 extern "C" {
 alignas(64) inline constinit Registers cpu{};

@@ -85,7 +85,6 @@ routine visit_engine
         lahf
         seto al
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
-        mov edx, [rip + scratch + SCRATCH_EXIT]
         mov eax, offset on_exit_taken
         call call_engine
         restore_flags_and_rax
@@ -95,8 +94,7 @@ routine visit_engine
 
 // Stands in for the call entry of a block that has none yet.
 routine leave_cache_from_call
-        mov [rsp], rcx
-        load rcx, 1
+        lea rsp, [rsp + 8]
 // Clean. For exits that never come back.
 label leave_cache
         save rsp, 4
@@ -114,32 +112,31 @@ routine enter_cache
         load rsp, 4
         jmp [rip + scratch + SCRATCH_TRANSLATION]
 
-// Moves the clock's advance into the node at %rcx. %rax is the clock.
-        .macro settle
-        sub rax, [rip + running + RUNNING_SETTLED]
-        add [rip + running + RUNNING_SETTLED], rax
+// Makes the node at %rdx the current one, in place of that at %rcx. See `Node::instructions`.
+        .macro change_node
+        mov rax, [rip + running + RUNNING_CLOCK]
         and rax, [rip + running + RUNNING_COUNTED_BITS]
         add [rcx + NODE_INSTRUCTIONS], rax
+        sub [rdx + NODE_INSTRUCTIONS], rax
+        mov [rip + running + RUNNING_NODE], rdx
         .endm
 
-// For a call to return to %rcx. The translation goes on after the routine's return address and a call of that length.
-// Leaves the caller's node in %rcx, settled.
+// The translation goes on after the routine's return address and a call of that length. Leaves the node in %rcx.
         .macro push_frame call_length, full
         mov rax, [rip + running + RUNNING_TOP]
         add rax, FRAME_SIZE
         mov [rip + running + RUNNING_TOP], rax
-        mov [rax + FRAME_RETURN_ADDRESS], rcx
-        mov ecx, [rsp]
-        add ecx, \call_length
-        mov [rax + FRAME_TRANSLATION], rcx
         lea rcx, [rsp + 8]
-        mov [rax + FRAME_SP], rcx
+        mov [rax + FRAME_SLOT], rcx
+        mov rcx, [rsp + 8]
+        mov [rax + FRAME_RETURN_ADDRESS], rcx
+        mov rcx, [rsp]
+        add rcx, \call_length
+        mov [rax + FRAME_TRANSLATION], rcx
         mov rcx, [rip + running + RUNNING_NODE]
         mov [rax + FRAME_CALLER], rcx
         cmp rax, [rip + running + RUNNING_LAST]
         je \full
-        mov rax, [rip + running + RUNNING_CLOCK]
-        settle
         .endm
 
 // From the node at %rcx, through the exit %edx, to the target in `scratch`. See steps.h for the table.
@@ -154,54 +151,67 @@ routine enter_cache
         jne \miss
         cmp [indirect_steps + rax + 4], edx
         jne \miss
-        mov rcx, [rip + scratch + SCRATCH_TARGET]
-        cmp [indirect_steps + rax + 8], rcx
+        mov rdx, [rip + scratch + SCRATCH_TARGET]
+        cmp [indirect_steps + rax + 8], rdx
         jne \miss
-        mov ecx, [indirect_steps + rax + 24]
-        mov [rip + scratch + SCRATCH_TRANSLATION], rcx
-        mov rcx, [indirect_steps + rax + 16]
-        mov [rip + running + RUNNING_NODE], rcx
-        mov eax, [indirect_steps + rax + 28]
-        and eax, [rip + running + RUNNING_COUNTING]
-        add [rcx + NODE_CALLS], rax
+        mov rdx, [rip + running + RUNNING_COUNTING]
+        add [indirect_steps + rax + 16], rdx
+        mov edx, [indirect_steps + rax + 24]
+        mov [rip + scratch + SCRATCH_TRANSLATION], rdx
+        movsxd rdx, dword ptr [indirect_steps + rax + 28]
+        add rdx, rcx
+        change_node
         .endm
 
-// Both calls are called on the program's stack, in the word that its own call is about to overwrite. They return clean
-// but for %rcx, the program's return address. The translation then makes a real call, so that the processor predicts
-// the return, and the callee's call entry puts %rcx in the place of what that pushed.
+// A call site pushes the program's return address, and calls one of these on the program's stack. They return clean.
+// The site then makes a real call, so that the processor predicts the return, and the callee's call entry drops the
+// word that this pushed.
 
-// Spilled. %rcx is the return address, and %edx the edge's id times 16.
-routine direct_call
+// Clean but for %rdx, which is spilled and holds the edge's key.
+        .macro direct_call name, keeps_flags
+routine \name
+        save rax, 0
+        save rcx, 1
+        .if \keeps_flags
+        lahf
+        seto al
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
-        push_frame 5, 2f
-        lea eax, [rcx + rcx * 4]
-        add eax, edx
+        .endif
+        push_frame 5, 3f
+        add rdx, rcx
+        mov eax, edx
         and eax, (DIRECT_STEPS - 1) * 16
-        cmp [direct_steps + rax], ecx
+        cmp [direct_steps + rax], rdx
         jne 2f
-        cmp [direct_steps + rax + 4], edx
-        jne 2f
-        mov rcx, [direct_steps + rax + 8]
-        mov [rip + running + RUNNING_NODE], rcx
+        mov rdx, [direct_steps + rax + 8]
+        change_node
         mov rax, [rip + running + RUNNING_COUNTING]
-        add [rcx + NODE_CALLS], rax
-1:      mov rcx, [rip + running + RUNNING_TOP]
-        mov rcx, [rcx + FRAME_RETURN_ADDRESS]
+        add [rdx + NODE_CALLS], rax
+1:      .if \keeps_flags
         restore_flags_and_rax
+        .else
+        load rax, 0
+        .endif
+        load rcx, 1
         load rdx, 2
         ret
-2:      ask on_new_direct_call
+2:      sub rdx, rcx
+3:      ask on_new_direct_call
         jmp 1b
+        .endm
 
-// Spilled. %rcx is the target, and %edx the exit. The return address is in `scratch`, and the call entry goes there.
+        direct_call direct_call, 0
+        direct_call direct_call_keeping_flags, 1
+
+// Spilled. %rcx is the target and %edx the exit; the target's call entry goes into `scratch`.
 routine indirect_call
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
         mov [rip + scratch + SCRATCH_TARGET], rcx
-        mov rcx, [rip + scratch + SCRATCH_RETURN_ADDRESS]
+        mov [rip + scratch + SCRATCH_EXIT], rdx
         push_frame 6, 2f
         indirect_step 2f
-1:      mov rcx, [rip + scratch + SCRATCH_RETURN_ADDRESS]
-        restore_flags_and_rax
+1:      restore_flags_and_rax
+        load rcx, 1
         load rdx, 2
         ret
 2:      ask on_new_indirect_call
@@ -212,23 +222,22 @@ routine indirect_call
 routine indirect_jump
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
         mov [rip + scratch + SCRATCH_TARGET], rcx
+        mov [rip + scratch + SCRATCH_EXIT], rdx
         mov rax, [rip + running + RUNNING_TOP]
         mov rcx, [rip + cpu + CPU_RSP]
-        add rcx, 8
-        cmp rcx, [rax + FRAME_SP]
+        cmp rcx, [rax + FRAME_SLOT]
         je 1f
 2:      mov eax, offset on_new_jump
         call call_engine
         mov eax, [rip + cpu + CPU_STATUS_FLAGS]
         ret
-label fixed_jump
+routine fixed_jump
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
         mov [rip + scratch + SCRATCH_TARGET], rcx
-1:      mov rcx, [rip + running + RUNNING_NODE]
-        mov rax, [rip + running + RUNNING_CLOCK]
-        test rax, rax
+        mov [rip + scratch + SCRATCH_EXIT], rdx
+1:      cmp qword ptr [rip + running + RUNNING_CLOCK], 0
         jns 2b
-        settle
+        mov rcx, [rip + running + RUNNING_NODE]
         indirect_step 2b
         mov eax, [rip + cpu + CPU_STATUS_FLAGS]
         ret
@@ -238,36 +247,30 @@ routine plain_return
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
         mov rax, [rip + running + RUNNING_TOP]
         cmp rcx, [rax + FRAME_RETURN_ADDRESS]
-        jne popping_return_now
-        lea rcx, [rsp + 8]
-        cmp rcx, [rax + FRAME_SP]
+        jne 2f
+        cmp rsp, [rax + FRAME_SLOT]
         jne 2f
         mov rcx, [rax + FRAME_TRANSLATION]
         test ecx, ecx
         jz 2f
-        cmp qword ptr [rip + running + RUNNING_CLOCK], 0
-        jns 2f
         mov [rsp], rcx
         mov rcx, [rax + FRAME_CALLER]
         sub rax, FRAME_SIZE
         mov [rip + running + RUNNING_TOP], rax
         mov rax, [rip + running + RUNNING_NODE]
         mov [rip + running + RUNNING_NODE], rcx
-        mov rcx, rax
-        mov rax, [rip + running + RUNNING_CLOCK]
-        settle
+        mov rcx, [rip + running + RUNNING_CLOCK]
+        and rcx, [rip + running + RUNNING_COUNTED_BITS]
+        add [rax + NODE_INSTRUCTIONS], rcx
+        mov rax, [rip + running + RUNNING_NODE]
+        sub [rax + NODE_INSTRUCTIONS], rcx
 1:      restore_flags_and_rax
         load rcx, 1
         ret
-2:      mov rcx, [rsp]
-        jmp popping_return_now
 // The same for any return. The engine leaves the stack pointer as the last `ret` needs it.
-label popping_return
+label unusual_return
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
-popping_return_now:
-        mov [rip + scratch + SCRATCH_TARGET], rcx
-        save rdx, 2
-        mov edx, [rip + scratch + SCRATCH_EXIT]
+2:      save rdx, 2
         ask on_unusual_return
         load rdx, 2
         mov [rsp], rax

@@ -14,11 +14,12 @@ inline constexpr int64_t kRestartCall = -512;
 extern "C" {
 
 void direct_call();
+void direct_call_keeping_flags();
 void indirect_call();
 void fixed_jump();
 void indirect_jump();
 void plain_return();
-void popping_return();
+void unusual_return();
 void visit_engine();
 void leave_cache();
 void leave_cache_from_call();

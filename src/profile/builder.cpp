@@ -45,13 +45,23 @@ IdType intern(IdVector<IdType, Value>& table, HashMap<Value, IdType, KeyHash>& i
   return entry->second;
 }
 
+template <class Value>
+Value& element_of(std::vector<Value>& values, size_t index) {
+  if (index >= values.size()) values.resize(index + 1);
+  return values[index];
+}
+
+template <class Key>
+size_t add_row(CostTable<Key>& table, const Key& key) {
+  table.keys.push_back(key);
+  for (auto& column : table.columns) column.push_back(0);
+  return table.size() - 1;
+}
+
 template <class Key>
 size_t row_for(CostTable<Key>& table, RowIndex<Key>& index, const Key& key) {
   const auto [entry, added] = index.try_emplace(key, static_cast<uint32_t>(table.size()));
-  if (added) {
-    table.keys.push_back(key);
-    for (auto& column : table.columns) column.push_back(0);
-  }
+  if (added) add_row(table, key);
   return entry->second;
 }
 
@@ -69,6 +79,10 @@ struct Builder::Indexes {
   HashMap<Location, LocationId, KeyHash> locations;
   HashMap<Stack, StackId, KeyHash> stacks;
   HashMap<std::vector<Label>, LabelSetId, KeyHash> label_sets;
+  // Most stacks have one child at most, and samples no labels. Those need no hashing, which is most of a large tree's
+  // time.
+  std::vector<StackId> first_children;
+  std::vector<uint32_t> unlabelled_rows;  // By stack; the row and 1.
   RowIndex<SampleKey> samples;
   RowIndex<LocationId> lines;
   RowIndex<Edge> edges;
@@ -124,7 +138,6 @@ void Builder::reserve_functions(size_t count) {
   profile_.functions.reserve(count);
   indexes_->functions.reserve(count);
   indexes_->stacks.reserve(count);
-  indexes_->samples.reserve(count);
 }
 
 LocationId Builder::location(const Location& location) {
@@ -132,7 +145,13 @@ LocationId Builder::location(const Location& location) {
 }
 
 StackId Builder::stack(StackId parent, FunctionId function, LocationId call_site) {
-  return intern(profile_.stacks, indexes_->stacks, Stack{parent, function, call_site});
+  const Stack stack{parent, function, call_site};
+  if (parent) {
+    StackId& first = element_of(indexes_->first_children, parent.index());
+    if (!first) first = profile_.stacks.add(stack);
+    if (profile_.stacks[first] == stack) return first;
+  }
+  return intern(profile_.stacks, indexes_->stacks, stack);
 }
 
 LabelSetId Builder::labels(std::vector<Label> labels) {
@@ -141,14 +160,21 @@ LabelSetId Builder::labels(std::vector<Label> labels) {
   return intern(profile_.label_sets, indexes_->label_sets, labels);
 }
 
+size_t Builder::sample_row(SampleKey key) {
+  if (key.labels || !key.stack) return row_for(profile_.samples, indexes_->samples, key);
+  uint32_t& row = element_of(indexes_->unlabelled_rows, key.stack.index());
+  if (row == 0) row = static_cast<uint32_t>(add_row(profile_.samples, key)) + 1;
+  return row - 1;
+}
+
 void Builder::add_sample(SampleKey key, EventId event, int64_t cost) {
-  const size_t row = row_for(profile_.samples, indexes_->samples, key);
+  const size_t row = sample_row(key);
   add_to(profile_.samples.columns[event][row], cost);
   add_to(profile_.totals[event], cost);
 }
 
 void Builder::add_sample(SampleKey key, std::span<const int64_t> costs) {
-  add_costs(profile_.samples, row_for(profile_.samples, indexes_->samples, key), costs);
+  add_costs(profile_.samples, sample_row(key), costs);
   for (size_t event = 0; event < costs.size(); ++event) add_to(profile_.totals[EventId(event)], costs[event]);
 }
 

@@ -62,6 +62,8 @@ class Builder {
  private:
   struct Indexes;
 
+  size_t sample_row(SampleKey key);
+
   Profile profile_;
   std::unique_ptr<Indexes> indexes_;
 };

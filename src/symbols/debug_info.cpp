@@ -92,6 +92,7 @@ bool is_scalar(Dwarf_Die type) {
 }  // namespace
 
 std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file) {
+  file.unpack_debug_sections();
   Dwarf* dwarf = file.has_dwarf() ? dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr) : nullptr;
   if (dwarf == nullptr) return nullptr;
   std::unique_ptr<DebugInfo> info(new DebugInfo(dwarf));

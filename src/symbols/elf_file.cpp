@@ -3,12 +3,36 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <libdeflate.h>
+#include <sys/mman.h>
+#include <zstd.h>
 
 #include <algorithm>
 
 #include "base/encodings.h"
 
 namespace whyslow::symbols {
+
+namespace {
+
+bool unpack(unsigned method, std::string_view packed, char* out, size_t size) {
+  constexpr unsigned kZstd = 2;  // ELFCOMPRESS_ZSTD, which older headers lack.
+  if (method == kZstd) return ZSTD_decompress(out, size, packed.data(), packed.size()) == size;
+  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  return method == ELFCOMPRESS_ZLIB && libdeflate_zlib_decompress(inflater.get(), packed.data(), packed.size(), out,
+                                                                  size, nullptr) == LIBDEFLATE_SUCCESS;
+}
+
+// Has the system take back the whole pages of a mapped file that lie in here. They can still be read.
+void page_out(std::string_view mapped) {
+  constexpr uintptr_t kPage = 1U << 16U;  // The largest that any processor has.
+  const size_t before = -reinterpret_cast<uintptr_t>(mapped.data()) % kPage;
+  if (mapped.size() > before)
+    ::madvise(const_cast<char*>(mapped.data()) + before, (mapped.size() - before) / kPage * kPage, MADV_DONTNEED);
+}
+
+}  // namespace
 
 std::unique_ptr<ElfFile> ElfFile::open(const sys::Path& path, const sys::Path& known_as) {
   [[maybe_unused]] static const unsigned initialised = elf_version(EV_CURRENT);
@@ -60,6 +84,30 @@ const Section* ElfFile::find_section(std::string_view name) const {
 
 bool ElfFile::has_dwarf() const {
   return find_section(".debug_info") != nullptr || find_section(".zdebug_info") != nullptr;
+}
+
+void ElfFile::unpack_debug_sections() const {
+  constexpr uint64_t kMostExpansion = 1000;
+  for (const Section& section : sections_) {
+    GElf_Chdr packing{};
+    Elf_Data* data = section.name.starts_with(".debug_") && gelf_getchdr(section.handle, &packing) != nullptr
+                         ? elf_getdata(section.handle, nullptr)
+                         : nullptr;
+    if (data == nullptr || packing.ch_size / kMostExpansion > data->d_size) continue;
+    const std::string_view stored = bytes_.substr(section.header.sh_offset, data->d_size);
+    const std::string_view packed = stored.substr(gelf_fsize(elf_, ELF_T_CHDR, 1, EV_CURRENT));
+    // Nothing here asks where a variable lies.
+    const size_t size = section.name.starts_with(".debug_loc") ? 0 : packing.ch_size;
+    auto contents = std::make_unique_for_overwrite<char[]>(size);
+    if (size != 0 && !unpack(packing.ch_type, packed, contents.get(), size)) continue;
+    page_out(packed);
+    data->d_buf = unpacked_.emplace_back(std::move(contents)).get();
+    data->d_type = ELF_T_BYTE;
+    GElf_Shdr header = section.header;
+    header.sh_size = data->d_size = size;
+    header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
+    gelf_update_shdr(section.handle, &header);
+  }
 }
 
 std::string_view ElfFile::bytes_at(uint64_t address, uint64_t size) const {

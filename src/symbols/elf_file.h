@@ -41,6 +41,8 @@ class ElfFile {
   const Section* find_section(std::string_view name) const;
   const std::vector<GElf_Phdr>& load_segments() const { return segments_; }
   bool has_dwarf() const;
+  // Call before libdw reads them. It would do this itself, but three times as slowly, and not for zstd.
+  void unpack_debug_sections() const;
 
   std::string_view bytes() const { return bytes_; }
   // What is loaded at an address. Shorter than `size` where the file holds no more.
@@ -57,6 +59,7 @@ class ElfFile {
   std::string_view bytes_;
   std::vector<Section> sections_;
   std::vector<GElf_Phdr> segments_;
+  mutable std::vector<std::unique_ptr<char[]>> unpacked_;
 };
 
 }  // namespace whyslow::symbols

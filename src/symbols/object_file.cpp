@@ -6,15 +6,6 @@
 #include "symbols/spare_debug_info.h"
 
 namespace whyslow::symbols {
-namespace {
-
-bool is_zstd_compressed(const Section* section) {
-  constexpr unsigned kZstd = 2;  // ELFCOMPRESS_ZSTD, which older headers lack.
-  GElf_Chdr header{};
-  return section != nullptr && gelf_getchdr(section->handle, &header) != nullptr && header.ch_type == kZstd;
-}
-
-}  // namespace
 
 std::unique_ptr<ObjectFile> ObjectFile::open(const sys::Path& path, const sys::Path& known_as,
                                              const sys::Path& debug_file) {
@@ -55,12 +46,7 @@ DebugInfo* ObjectFile::debug_info() {
   const ElfFile& file = dwarf_file();
   debug_info_ = DebugInfo::open(file);
   if (*debug_info_) return debug_info_->get();
-  if (is_zstd_compressed(file.find_section(".debug_info"))) {
-    debug_problem_ = fmt::format(
-        "{} has zstd-compressed debug sections, which this elfutils cannot read, so it has no source lines. "
-        "Link it with --compress-debug-sections=zlib, or none.",
-        file.path().string());
-  } else if (file.has_dwarf()) {
+  if (file.has_dwarf()) {
     debug_problem_ = fmt::format("The debug information of {} cannot be read, so it has no source lines. Rebuild it.",
                                  file.path().string());
   } else if (lacks_debuginfod_client()) {

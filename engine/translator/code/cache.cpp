@@ -63,9 +63,10 @@ bool cache_has_room() {
 }
 
 void flush_cache() {
+  forget_translated_steps();
+  forget_stub_calls();
   fold_counters();
   forget_translations();
-  forget_translated_steps();
   marks.clear();
   blocks_by_start.clear();
   blocks_by_page.clear();
@@ -117,10 +118,7 @@ void link(ExitId id, Block& to) {
   exit.next_link = std::exchange(to.first_link, id);
 }
 
-void write_call_entry() {
-  hot_code.bytes({0x48, 0x89, 0x0c, 0x24});  // mov %rcx, (%rsp)
-  hot_code.reload(kRcx);
-}
+void write_call_entry() { hot_code.bytes({0x48, 0x8d, 0x64, 0x24, 8}); }  // lea 8(%rsp), %rsp
 
 CodeAddress call_entry_of(Block& block) {
   if (block.call_entry == 0) {

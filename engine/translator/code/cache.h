@@ -38,6 +38,7 @@ enum class ExitKind : uint8_t {
   kFixedJump,
   kIndirectJump,
   kIndirectCall,
+  kStubCall,  // this has a `stub_call`
   kReturn,
   // The engine does these, and goes on at `target`.
   kSystemCall,
@@ -67,7 +68,8 @@ struct Exit {
     Addr target;
     Location site;
     const Function* function;  // for hooks
-    uint64_t* counter;         // for kRepeat
+    uint32_t stub_call;
+    uint64_t* counter;  // for kRepeat
   };
   BlockId block;
   CodeAddress displacement;  // of the jump that is aimed when this is linked
@@ -86,7 +88,8 @@ struct Mark {
     kClean,
     kRepeating,  // clean, in a `rep` instruction
     kRcxSpilled,
-    kCalling,    // spilled, and the whole block is counted
+    kPushed,  // the return address is, %rdx is spilled, and the whole block is counted
+    kPushedAndSpilled,
     kBorrowing,  // plus the number of a register, whose value is in `scratch`
   };
   uint16_t code_offset;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "translator/cpu.h"
 
@@ -166,6 +167,15 @@ bool has_one_address(const ZydisDecodedInstruction& decoded) {
          decoded.mnemonic != ZYDIS_MNEMONIC_NOP && !gathers_or_scatters;
 }
 
+// Or uses it unnamed. It errs towards yes.
+bool names_stack_pointer(const ZydisDecodedInstruction& decoded) {
+  const auto& modrm = decoded.raw.modrm;
+  if ((decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM) == 0)
+    return decoded.meta.category != ZYDIS_CATEGORY_CET && (decoded.opcode < 0xb8 || decoded.opcode > 0xbb);
+  return decoded.meta.category == ZYDIS_CATEGORY_PUSH || decoded.meta.category == ZYDIS_CATEGORY_POP ||
+         modrm.reg == kRsp || (modrm.rm == kRsp && (modrm.mod == 3 || decoded.raw.sib.base == kRsp));
+}
+
 // A shift by nothing, or a comparison of no elements, leaves the flags as they were.
 bool may_keep_flags(const ZydisDecodedInstruction& decoded) {
   if (decoded.meta.category == ZYDIS_CATEGORY_STRINGOP) return true;
@@ -232,15 +242,22 @@ bool writes_memory(const Instruction& instruction) {
 bool may_read_flags(Addr address, Addr begin, Addr end) {
   constexpr int kFarthest = 24;
   uint64_t unwritten = kStatusFlags;
+  Addr return_address = 0;  // while it is sure to be on top of the stack
   for (int step = 0; step < kFarthest && address >= begin && address < end; ++step) {
     ZydisDecodedInstruction decoded;
     if (!ZYAN_SUCCESS(decode_with(Detail::kFull, address, end, decoded))) return true;
     const Kind kind = kind_of(decoded);
     address += decoded.length;
     if (kind == Kind::kJump || kind == Kind::kCall) {
+      if (kind == Kind::kCall) return_address = address;
       address += decoded.raw.imm[0].value.s;
       continue;
     }
+    if (kind == Kind::kReturn && return_address != 0) {
+      address = std::exchange(return_address, 0);
+      continue;
+    }
+    if (names_stack_pointer(decoded)) return_address = 0;
     if (ends_block(kind) || kind == Kind::kBranch || kind == Kind::kCounterBranch) return true;
     if (decoded.cpu_flags == nullptr) continue;
     const ZydisAccessedFlags& flags = *decoded.cpu_flags;

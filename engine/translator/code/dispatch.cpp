@@ -61,7 +61,8 @@ void mark_resolver_as_stub(Addr slot) {
 
 }  // namespace
 
-extern "C" void on_exit_taken(ExitId id) {
+extern "C" void on_exit_taken() {
+  const auto id = static_cast<ExitId>(scratch.exit);
   const Exit& exit = exit_numbered(id);
   switch (exit.kind) {
     case ExitKind::kEntryHook:
@@ -115,6 +116,7 @@ extern "C" void on_exit_taken(ExitId id) {
     case ExitKind::kFixedJump:  // These go through steps.cpp.
     case ExitKind::kIndirectJump:
     case ExitKind::kIndirectCall:
+    case ExitKind::kStubCall:
     case ExitKind::kReturn:
       return;
   }
@@ -153,9 +155,13 @@ std::optional<Addr> recover_from_fault(const mcontext_t& context) {
   const uint32_t done = index_in(*block, address);
   if (state == Mark::kRcxSpilled) cpu[kRcx] = spilled.general[kRcx];
   if (state >= Mark::kBorrowing) cpu[state - Mark::kBorrowing] = scratch.borrowed;
-  if (state == Mark::kCalling) {
+  if (state == Mark::kPushedAndSpilled) {
     cpu.status_flags = cpu[kRax];
-    for (const Register which : {kRax, kRcx, kRdx}) cpu[which] = spilled.general[which];
+    for (const Register which : {kRax, kRcx}) cpu[which] = spilled.general[which];
+  }
+  if (state == Mark::kPushed || state == Mark::kPushedAndSpilled) {
+    cpu[kRdx] = spilled.general[kRdx];
+    cpu[kRsp] += sizeof(Addr);
     count_instructions(shared_counter(block->first_instruction, done + 1), done + 1, -1);
   }
   if (state == Mark::kRepeating) {

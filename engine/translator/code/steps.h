@@ -15,11 +15,25 @@ struct LocalJump {
   CodeAddress translation;
   uint32_t function;  // its id and 1, so that an empty entry matches none
 };
-inline constexpr unsigned kLocalJumpBits = 14;
-alignas(4096) inline constinit std::array<LocalJump, size_t{1} << kLocalJumpBits> local_jumps{};
+inline constexpr uint32_t kLocalJumps = 1U << 15U;
+alignas(4096) inline constinit std::array<LocalJump, kLocalJumps> local_jumps{};
 
-// What a call site passes for its edge.
-inline constexpr uint32_t kEdgeScale = 16;
+// What a call site passes for its edge. The node's address is added to that, to give a step's key and its place.
+inline constexpr unsigned kEdgeShift = 40;
+inline uint64_t key_of(const Edge* edge) {
+  return uint64_t{edge->id} << kEdgeShift | (edge->id * 0x9e37U % DIRECT_STEPS * 16);
+}
+
+// A call of a PLT stub goes straight to where the stub would jump, and the stub is counted as if it had run.
+struct StubCall {
+  const Edge* edge;  // into the stub
+  Addr stub;
+  Location jump_site;
+  uint64_t* counter;
+  uint32_t instructions;
+};
+uint32_t add_stub_call(const StubCall& call);
+void forget_stub_calls();
 
 // Call when blocks or exits are renumbered, or an address may have come to belong to another function.
 void forget_translated_steps();

@@ -13,6 +13,10 @@ constexpr unsigned kLoadAddress = 0x8d;
 // Gives %rcx the instruction's operand, or its address. The program's own %rcx is spilled but still there.
 void write_operand_load(const Origin& origin, const Instruction& instruction, unsigned opcode) {
   Assembler& code = hot_code;
+  if (instruction.is_rip_relative && instruction.target <= INT32_MAX && instruction.segment == 0) {
+    mark(*origin.block, instruction.address, Mark::kClean);
+    return code.with_memory({0x48, opcode}, kRcx, pointer_at<void>(instruction.target));
+  }
   if (instruction.is_rip_relative) code.load_constant(kRcx, instruction.target);
   if (opcode == kLoad) mark(*origin.block, instruction.address, Mark::kRcxSpilled);
   if (instruction.segment != 0 && opcode == kLoad) code.bytes({instruction.segment});
@@ -68,13 +72,18 @@ CodeAddress add_link(Addr target, CodeAddress displacement, ExitKind kind = Exit
   return exit_numbered(id).stub;
 }
 
+// Generated code may be replaced a page at a time, so nothing is assumed of it.
+bool needs_flags(const Origin& origin, Addr address) {
+  const Region& region = *origin.region;
+  return origin.code->object == protocol::kNoObject || is_guarded(region) ||
+         may_read_flags(address, region.begin, region.end);
+}
+
 bool write_local_jump(const Origin& origin, Addr target, Follow follow) {
   Assembler& code = hot_code;
   const Region& region = *origin.region;
   const bool counts = origin.instructions != 0;
-  // Generated code may be replaced a page at a time, so nothing is assumed of it.
-  const bool keeps_flags = counts && (origin.code->object == protocol::kNoObject || is_guarded(region) ||
-                                      may_read_flags(target, region.begin, region.end));
+  const bool keeps_flags = counts && needs_flags(origin, target);
   if (keeps_flags) code.save_flags_in_rax();
   write_count(origin);
   if (target > origin.site || !counts) {
@@ -95,6 +104,55 @@ bool write_local_jump(const Origin& origin, Addr target, Follow follow) {
   code.restore_flags_and_rax();
   code.jump(stub);
   return false;
+}
+
+void write_push(const Origin& origin, const Instruction& call, uint8_t state) {
+  mark(*origin.block, call.address, state);
+  hot_code.bytes({0x68});
+  hot_code.value(static_cast<uint32_t>(call.next()));
+  if (call.next() <= INT32_MAX) return;
+  hot_code.bytes({0xc7, 0x44, 0x24, 4});  // movl $upper, 4(%rsp)
+  hot_code.value(static_cast<uint32_t>(call.next() >> 32U));
+}
+
+void write_direct_call(const Origin& origin, const Instruction& call, const Edge* edge) {
+  const bool keeps_flags = needs_flags(origin, call.address);
+  write_push(origin, call, Mark::kClean);
+  keeps_flags ? write_count_keeping_flags(origin) : write_count(origin);
+  hot_code.spill(kRdx);
+  hot_code.load_constant(kRdx, key_of(edge));
+  mark(*origin.block, call.address, Mark::kPushed);
+  hot_code.call(low_address(keeps_flags ? direct_call_keeping_flags : direct_call));
+  add_link(call.target, hot_code.call(), ExitKind::kCallLink);
+}
+
+void write_call_through_rcx(const Origin& origin, const Instruction& call, ExitId exit) {
+  write_push(origin, call, Mark::kRcxSpilled);
+  spill_and_count(origin);
+  hot_code.load_constant(kRdx, exit);
+  mark(*origin.block, call.address, Mark::kPushedAndSpilled);
+  hot_code.call(low_address(indirect_call));
+  hot_code.call_through(&scratch.translation);
+}
+
+// False unless the stub is only a jump through a word of its own file, perhaps after `endbr64`.
+bool write_stub_call(const Origin& origin, const Instruction& call, const CodeRange& stub, const Edge* edge) {
+  constexpr std::array<uint8_t, 4> kEndBranch{0xf3, 0x0f, 0x1e, 0xfa};
+  if (options.simulates_misses || is_guarded(*origin.region) || stub.end - call.target <= kEndBranch.size())
+    return false;
+  const bool has_mark = std::memcmp(pointer_at<void>(call.target), kEndBranch.data(), kEndBranch.size()) == 0;
+  const Instruction jump = decode(call.target + (has_mark ? kEndBranch.size() : 0), stub.end);
+  if (jump.kind != Kind::kIndirectJump || !jump.is_rip_relative) return false;
+  const std::array<uint8_t, 2> lengths{kEndBranch.size(), jump.length};
+  const uint32_t instructions = has_mark ? 2 : 1;
+  const InstructionId first = add_run(stub.location(call.target), std::span(lengths).last(instructions));
+  const uint32_t number =
+      add_stub_call({edge, call.target, stub.site(jump.address), new_counter(first, instructions), instructions});
+  Instruction through = jump;
+  through.address = call.address;  // A fault is the call's.
+  write_target_load(origin, through);
+  write_call_through_rcx(origin, call, add_exit({.stub_call = number, .kind = ExitKind::kStubCall}));
+  return true;
 }
 
 // Whether the instruction before this one is `push disp32(%rip)`.
@@ -162,10 +220,9 @@ void write_indirect_jump(const Origin& origin, const Instruction& jump) {
   }
   const CodeAddress table = low_address(local_jumps.data());
   const CodeAddress stopping = code.skip_if(kNoSign);
-  code.bytes({0x69, 0xd1});  // imul $hash, %ecx, %edx
-  code.value(uint32_t{TARGET_HASH});
-  code.bytes({0xc1, 0xea, 32 - kLocalJumpBits, 0x01, 0xd2});  // shr $bits, %edx; add %edx, %edx
-  code.bytes({0x48, 0x3b, 0x0c, 0xd5});                       // cmp target(,%rdx,8), %rcx
+  code.bytes({0x8d, 0x14, 0x09, 0x81, 0xe2});  // lea (%rcx,%rcx), %edx; and $places, %edx
+  code.value((kLocalJumps - 1) * 2);
+  code.bytes({0x48, 0x3b, 0x0c, 0xd5});  // cmp target(,%rdx,8), %rcx
   code.value(table);
   const CodeAddress other_target = code.skip_if(kNotEqual);
   code.bytes({0x81, 0x3c, 0xd5});  // cmpl $function, function(,%rdx,8)
@@ -183,31 +240,20 @@ void write_indirect_jump(const Origin& origin, const Instruction& jump) {
 }
 
 void write_call(const Origin& origin, const Instruction& call) {
-  Assembler& code = hot_code;
-  const bool is_direct = call.kind == Kind::kCall;
   // Another mapping's code may be unloaded while this translation lives on.
-  const bool is_fixed = is_direct && origin.region->contains(call.target);
-  if (is_direct) {
-    code.spill(kRcx);
-    code.load_constant(kRcx, is_fixed ? call.next() : call.target);
-  } else {
-    write_target_load(origin, call);
+  const bool is_fixed = call.kind == Kind::kCall && origin.region->contains(call.target);
+  if (!is_fixed) {
+    if (call.kind == Kind::kCall) {
+      hot_code.spill(kRcx);
+      hot_code.load_constant(kRcx, call.target);
+    } else {
+      write_target_load(origin, call);
+    }
+    return write_call_through_rcx(origin, call, exit_at_site(origin, ExitKind::kIndirectCall));
   }
-  spill_and_count(origin);
-  if (is_fixed) {
-    const Edge* edge = edge_to(code_at(call.target).function, Transfer::kCall, origin.code->site(origin.site));
-    code.load_constant(kRdx, edge->id * kEdgeScale);
-  } else {
-    code.load_constant(kRdx, exit_at_site(origin, ExitKind::kIndirectCall));
-    code.store_constant(&scratch.return_address, call.next());
-  }
-  mark(*origin.block, call.address, Mark::kCalling);
-  code.call(low_address(is_fixed ? direct_call : indirect_call));
-  if (is_fixed) {
-    add_link(call.target, code.call(), ExitKind::kCallLink);
-  } else {
-    code.call_through(&scratch.translation);
-  }
+  const CodeRange callee = code_at(call.target);
+  const Edge* edge = edge_to(callee.function, Transfer::kCall, origin.code->site(origin.site));
+  if (!callee.function->stub || !write_stub_call(origin, call, callee, edge)) write_direct_call(origin, call, edge);
 }
 
 void write_return(const Origin& origin, const Instruction& instruction) {
@@ -219,7 +265,8 @@ void write_return(const Origin& origin, const Instruction& instruction) {
   write_count(origin);
   const auto popped = static_cast<uint16_t>(instruction.target);
   code.store_half(&scratch.exit, exit_at_site(origin, ExitKind::kReturn, popped));
-  code.jump(low_address(popped == 0 ? plain_return : popping_return));
+  if (popped == 0) code.jump_if(kSign, low_address(plain_return));
+  code.jump(low_address(unusual_return));
 }
 
 void write_visit(const Exit& exit) {

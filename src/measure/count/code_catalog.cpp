@@ -96,7 +96,8 @@ const CodeCatalog::Table& CodeCatalog::add(std::unique_ptr<symbols::ObjectFile> 
   if (options_.allocations && !allocates) check_for_hidden_allocator(*file);
   if (options_.allocations && allocates && !table.has_lines) check_for_own_rust_allocator(*file);
   Entry& entry = entries_.emplace_back(Entry{std::move(file), std::move(table)});
-  if (entry.table.has_lines) {
+  // That of the system's libraries is quick to read, and would only add to the memory that the program needs meanwhile.
+  if (entry.file->elf().has_dwarf()) {
     entry.debug_info_ready = std::async(std::launch::async, [object = entry.file.get()] { object->debug_info(); });
   }
   return entry.table;
