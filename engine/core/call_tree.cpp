@@ -194,7 +194,6 @@ void want_in_report(uint32_t node) { nodes[node].wanted = true; }
 void report_tree() {
   for (uint32_t index = node_count; index-- > 1;) {
     Node& node = nodes[index];
-    node.instructions &= kClockBits;
     node.wanted = node.wanted || node.instructions != 0 || node.calls != 0;
     if (node.wanted) parent_of(&node)->wanted = true;
   }

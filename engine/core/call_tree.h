@@ -11,11 +11,8 @@ enum class Transfer : uint8_t {
   kResume,    // a jump into the middle of another function; not counted as a call
 };
 
-// Instructions are counted in these bits. The clock has two more, which are set until the thread must stop.
-inline constexpr uint64_t kClockBits = ~uint64_t{0} >> 2U;
-
 struct Node {
-  uint64_t instructions;  // in the bits of the clock; see flow.h
+  uint64_t instructions;
   uint64_t calls;
   uint32_t parent;
   uint32_t edge;

@@ -10,6 +10,7 @@ namespace {
 struct Run {
   Location start;
   InstructionId first;
+  bool is_one_sum;  // nothing would tell its instructions apart
 };
 
 struct Stretch {
@@ -27,7 +28,6 @@ constinit Vector<uint8_t> instruction_lengths;
 constinit HashMap<uint64_t, uint64_t*> shared_counters;
 constinit HashMap<Location, uint64_t> folded;
 
-// Generated code has no locations, so it comes as one sum.
 template <typename Visitor>
 void each_count(Visitor visit) {
   // Each entry is by how much an instruction's count exceeds that of the one before.
@@ -38,20 +38,17 @@ void each_count(Visitor visit) {
     steps[stretches[index].first + stretches[index].instructions] -= counters[index];
   }
   uint64_t count = 0;
-  uint64_t generated = 0;
   for (const Run& run : runs) {
     Location at = run.start;
+    uint64_t sum = 0;
     const size_t end = &run + 1 == runs.end() ? ids : (&run)[1].first;
     for (InstructionId id = run.first; id < end; at += instruction_lengths[id++]) {
       count += steps[id];
-      if (run.start == protocol::kNowhere) {
-        generated += count;
-      } else if (count != 0) {
-        visit(at, count);
-      }
+      sum += count;
+      if (!run.is_one_sum && count != 0) visit(at, count);
     }
+    if (run.is_one_sum && sum != 0) visit(run.start, sum);
   }
-  if (generated != 0) visit(protocol::kNowhere, generated);
   release(steps);
 }
 
@@ -59,8 +56,10 @@ void zero_counters() { zero_pages(counters.data(), page_ceiling(stretches.size()
 
 }  // namespace
 
-InstructionId add_run(Location start, std::span<const uint8_t> lengths) {
-  const InstructionId first = runs.push({start, instruction_lengths.size()}).first;
+InstructionId add_run(const CodeRange& code, Addr start, std::span<const uint8_t> lengths) {
+  // A footprint has every instruction of a file.
+  const bool is_one_sum = code.object == protocol::kNoObject || (!code.has_lines && !options.watches_inputs);
+  const InstructionId first = runs.push({code.location(start), instruction_lengths.size(), is_one_sum}).first;
   instruction_lengths.append(lengths);
   return first;
 }

@@ -12,7 +12,7 @@ namespace engine {
 using InstructionId = uint32_t;
 
 // Gives the id of the first.
-InstructionId add_run(Location start, std::span<const uint8_t> lengths);
+InstructionId add_run(const CodeRange& code, Addr start, std::span<const uint8_t> lengths);
 uint8_t length_of(InstructionId instruction);
 
 // A new counter for some instructions of one run. It lies in the lowest 2 GB, in reach of translated code.

@@ -33,12 +33,10 @@ const Edge* edge_for(Targets& targets, Location site, Addr address) {
 }
 
 void move_to(Node* node, uint64_t calls = 0) {
-  const uint64_t now = running.clock;
-  running.node->instructions += now & running.counted_bits;
+  settle();
   running.node = node;
   running.counting = running.markers_on & (static_cast<uint64_t>(node->in_region) | running.works_for_region);
   running.counted_bits = running.counting * kClockBits;
-  node->instructions -= now & running.counted_bits;
   node->calls += calls & running.counting;
 }
 
@@ -46,7 +44,9 @@ void step_along(const Edge* edge, uint64_t calls) {
   move_to(follow(running.node, edge, running.counting != 0), calls);
   // Translated code does not notice the bounds of a region.
   Frame& top = *running.stack.top;
-  if (top.caller->in_region != running.node->in_region) top.translation = 0;
+  if (top.caller->in_region == running.node->in_region) return;
+  top.translation = 0;
+  if (running.stack.watched_depth == running.stack.depth_of(&top)) running.stack.watched_translation = 0;
 }
 
 void push_frame(Addr sp, Addr return_address) {
@@ -66,7 +66,10 @@ void leave(Frame* frame, const uint64_t* result = nullptr) {
   stack.top = frame - 1;
 }
 
-void switch_stack(const CallStack& stack) { park(std::exchange(running.stack, stack)); }
+void switch_stack(const CallStack& stack) {
+  read_heap_log();
+  park(std::exchange(running.stack, stack));
+}
 
 void jump_along(const Edge* edge) {
   if (running.node->function != edge->callee->id) enter(edge);
@@ -74,12 +77,10 @@ void jump_along(const Edge* edge) {
 
 }  // namespace
 
-void pause_node() {
-  running.node->instructions += running.clock & running.counted_bits;
-  running.counted_bits = 0;
+void settle() {
+  const uint64_t now = running.clock;
+  running.node->instructions += (now - std::exchange(running.settled, now)) & running.counted_bits;
 }
-
-void resume_node() { move_to(running.node); }
 
 void set_markers_on(bool on) {
   running.markers_on = on ? 1 : 0;

@@ -9,8 +9,8 @@
 // one rule also covers longjmp, exceptions and signal handlers that never return, none of which say what they unwind.
 //
 // Invariant: whenever an instruction runs, the current node's function is the one that owns it. Translated code adds
-// to the clock exactly what it adds to the flat counters. The clock is subtracted from a node's count when that becomes
-// the current one, and added when it stops being so. So the two views always agree.
+// to the clock exactly what it adds to the flat counters, and every change of node first moves the clock's advance
+// into the old one. So the two views always agree.
 #pragma once
 
 #include "core/call_stack.h"
@@ -18,9 +18,13 @@
 
 namespace engine {
 
+// The clock counts instructions in these bits. The two above are set until the thread must stop at its next chance.
+inline constexpr uint64_t kClockBits = ~uint64_t{0} >> 2U;
+
 // Only one thread runs at a time.
 struct Running {
   uint64_t clock;
+  uint64_t settled;       // the clock when `node` was last brought up to date
   uint64_t counting;      // 1 in the region and between the markers, otherwise 0
   uint64_t counted_bits;  // kClockBits while counting, otherwise 0
   Node* node;
@@ -33,10 +37,7 @@ extern "C" {
 inline constinit Running running{};
 }
 
-// In between, all nodes hold their counts, and the clock and the current node may be set.
-void pause_node();
-void resume_node();
-
+void settle();
 void set_markers_on(bool on);
 
 // What translated code does on leaving a run, for the times that it cannot. `times` may be negative.

@@ -17,8 +17,9 @@ struct Site {
 };
 
 constinit Vector<Site> sites;
-constinit HashMap<Pair, uint32_t> site_numbers;  // index + 1
-constinit HashTable<LiveBlock> live_blocks;
+constinit HashMap<Pair, uint32_t> site_numbers;       // index + 1
+constinit std::array<uint32_t, 4096> recent_sites{};  // in front of that, with one possible place for each
+constinit LiveBlocks live_blocks;
 constinit ValueLimit size_limit;
 
 uint64_t live_bytes = 0;
@@ -35,31 +36,37 @@ Site& up_to_date(Site& site) {
   return site;
 }
 
+[[gnu::noinline]] uint32_t add_site(uint32_t node, int64_t size) {
+  sites.push({node, size, {}, latest_peak});
+  site_numbers.claim({node, static_cast<uint64_t>(size)}).value = sites.size();
+  size_limit.note(size);
+  return sites.size() - 1;
+}
+
 uint32_t site_for(uint32_t node, uint64_t bytes) {
   const int64_t size = size_limit.group(static_cast<int64_t>(bytes));
-  auto& known = site_numbers.claim({node, static_cast<uint64_t>(size)});
-  if (!known.used()) {
-    sites.push({node, size, {}, latest_peak});
-    known.value = sites.size();
-    size_limit.note(size);
-  }
-  return known.value - 1;
+  uint32_t& recent = recent_sites[((node * 67) + size) % recent_sites.size()];
+  if (recent < sites.size() && sites[recent].node == node && sites[recent].size == size) return recent;
+  const auto* known = site_numbers.find({node, static_cast<uint64_t>(size)});
+  return recent = known != nullptr ? known->value - 1 : add_site(node, size);
 }
 
-void subtract_live(const LiveBlock& block) {
-  up_to_date(sites[block.site]).counts.leaked_bytes -= block.size;
+LiveBlock subtract_live(LiveBlock block) {
+  if (!block.used()) return block;
+  Site& site = up_to_date(sites[block.site]);
+  if (block.size == LiveBlocks::kSizeOfSite) block.size = site.size;
+  site.counts.leaked_bytes -= block.size;
   live_bytes -= block.size;
+  return block;
 }
+
+LiveBlock remove_live(Addr address) { return address == 0 ? LiveBlock{} : subtract_live(live_blocks.remove(address)); }
 
 void add_live(const LiveBlock& block) {
+  Site& site = up_to_date(sites[block.site]);
   // The address can be live already if a pool hands out the start of a block that it got earlier.
-  if (LiveBlock* same = live_blocks.find(block.key)) {
-    subtract_live(*same);
-    *same = block;
-  } else {
-    live_blocks.claim(block.key) = block;
-  }
-  up_to_date(sites[block.site]).counts.leaked_bytes += block.size;
+  subtract_live(live_blocks.replace(block, block.size == static_cast<uint64_t>(site.size)));
+  site.counts.leaked_bytes += block.size;
   live_bytes += block.size;
   if (live_bytes > highest_live_bytes) {
     highest_live_bytes = live_bytes;
@@ -67,13 +74,15 @@ void add_live(const LiveBlock& block) {
   }
 }
 
-LiveBlock remove_live(Addr address) {
-  LiveBlock* found = address == 0 ? nullptr : live_blocks.find(address);
-  if (found == nullptr) return {};
-  const LiveBlock block = *found;
-  live_blocks.erase(found);
-  subtract_live(block);
-  return block;
+void on_allocated(const HeapEvent& event, bool resizes) {
+  running.stack.newest_block = event.address;
+  if (event.counted == 0) return;
+  const uint32_t site = site_for(index_of(event.node), event.size);
+  protocol::HeapCounts& counts = sites[site].counts;
+  ++counts.allocations;
+  counts.allocated_bytes += event.size;
+  if (resizes) ++counts.reallocations;
+  add_live({event.address, event.size, site});
 }
 
 void on_free(Addr address) {
@@ -92,25 +101,41 @@ uint64_t requested_size(const protocol::AllocatorRole& role) {
 }
 
 Addr new_address(const HeapCall& call, uint64_t result) {
-  if (call.in_place) return result >= call.size ? call.resized : 0;
+  if (call.is_plain != 0) return result;
+  if (call.in_place) return result >= call.event.size ? call.resized : 0;
   if (call.result_slot == 0) return result;
   return static_cast<int>(result) == 0 ? peek<Addr>(call.result_slot).value_or(0) : 0;
 }
 
 }  // namespace
 
-uint64_t LiveBlock::hash(Addr address) { return hash_of(address); }
+[[gnu::flatten]] void read_heap_log() {
+  for (const HeapEvent& event : std::span(heap_log.events).first(heap_log.used_bytes / sizeof(HeapEvent))) {
+    if (event.node == nullptr) {
+      on_free(event.address);
+    } else if (event.address != 0) {
+      on_allocated(event, false);
+    }
+  }
+  heap_log.used_bytes = 0;
+}
+
+bool is_plain(const protocol::AllocatorRole& role) {
+  if (role.size == 0) return role.releases <= host::kArgumentRegisters;
+  return role.size <= host::kArgumentRegisters && role.size_bits == 64 && role.count == 0 && role.releases == 0 &&
+         role.result == 0 && !role.copies_string && !role.in_place;
+}
 
 void begin_heap_call(const protocol::AllocatorRole& role) {
+  read_heap_log();
   if (role.size == 0) {
     on_free(argument(role.releases));
     return;
   }
   if (!watch_return()) return;
   HeapCall& call = running.stack.heap_call;
-  call.size = requested_size(role);
-  call.node = index_of(running.node);
-  call.counted = running.counting != 0;
+  call.event = {requested_size(role), running.node, running.counting};
+  call.is_plain = 0;
   call.in_place = role.in_place;
   call.result_slot = role.result == 0 ? 0 : argument(role.result);
   call.resized = role.releases == 0 ? 0 : argument(role.releases);
@@ -119,23 +144,16 @@ void begin_heap_call(const protocol::AllocatorRole& role) {
 }
 
 void end_heap_call(const HeapCall& call, const uint64_t* result) {
-  const Addr address = result == nullptr ? 0 : new_address(call, *result);
-  if (address == 0) {
-    // A failed resize keeps the block; a resize to nothing frees it.
-    if (call.before.used() && call.size != 0) add_live(call.before);
-    return;
-  }
-  running.stack.newest_block = address;
-  if (!call.counted) return;
-  const uint32_t site = site_for(call.node, call.size);
-  protocol::HeapCounts& counts = sites[site].counts;
-  ++counts.allocations;
-  counts.allocated_bytes += call.size;
-  if (call.resized != 0) ++counts.reallocations;
-  add_live({address, call.size, site});
+  read_heap_log();
+  HeapEvent event = call.event;
+  event.address = result == nullptr ? 0 : new_address(call, *result);
+  if (event.address != 0) return on_allocated(event, call.is_plain == 0 && call.resized != 0);
+  // A failed resize keeps the block; a resize to nothing frees it.
+  if (call.is_plain == 0 && call.before.used() && event.size != 0) add_live(call.before);
 }
 
 void want_heap_nodes() {
+  read_heap_log();
   for (const Site& site : sites) want_in_report(site.node);
 }
 
@@ -155,6 +173,7 @@ void reset_heap_totals() {
 }
 
 void reset_heap() {
+  read_heap_log();
   sites.clear();
   site_numbers.clear();
   live_blocks.clear();

@@ -4,28 +4,42 @@
 // block that is not known does nothing, so frees need no such rule.
 #pragma once
 
-#include "core/options.h"
+#include "core/call_tree.h"
+#include "core/live_blocks.h"
 
 namespace engine {
 
-struct LiveBlock {
-  Addr key;  // its address
+// A call of an allocator that takes a size and returns a block, as malloc does; or one of free.
+struct HeapEvent {
   uint64_t size;
-  uint32_t site;
-
-  bool used() const { return key != 0; }
-  static uint64_t hash(Addr address);
+  Node* node;        // null for free
+  uint64_t counted;  // 1 if it began inside the region and the markers
+  Addr address;
 };
 
 struct HeapCall {
-  uint64_t size;
-  uint32_t node;
-  bool counted;  // it began inside the region and the markers
+  HeapEvent event;  // without its address
+  // If so, the rest means nothing.
+  uint64_t is_plain;
   bool in_place;
   Addr result_slot;
   Addr resized;
   LiveBlock before;  // the resized block, if it was known
 };
+
+// Translated code appends plain events by itself, and has the log read when it is full.
+struct HeapLog {
+  uint64_t used_bytes;
+  std::array<HeapEvent, 256> events;
+};
+extern "C" {
+alignas(64) inline constinit HeapLog heap_log{};
+}
+// Call also before another stack becomes the running one.
+void read_heap_log();
+
+// Whether its calls are plain events, with the argument that matters in a register.
+bool is_plain(const protocol::AllocatorRole& role);
 
 void begin_heap_call(const protocol::AllocatorRole& role);
 // `result` is null if the call never returned, as when `new` throws.

@@ -33,7 +33,7 @@ void reset_totals() {
 
 void send_report(HeapReport kind) {
   host::hand_in_counts();
-  pause_node();
+  settle();
   protocol::Summary summary{};
   summary.began = lifetime_began;
   summary.ended = monotonic_nanoseconds();
@@ -55,7 +55,6 @@ void send_report(HeapReport kind) {
     reset_totals();
     reset_heap_totals();
   }
-  resume_node();
 }
 
 void begin_lifetime() { lifetime_began = monotonic_nanoseconds(); }
@@ -64,10 +63,9 @@ void note_full_disk() { disk_was_full = true; }
 
 void discard_counts() {
   host::hand_in_counts();
-  pause_node();
+  settle();
   reset_totals();
   reset_heap();
-  resume_node();
 }
 
 }  // namespace engine

@@ -19,7 +19,8 @@ void apply_markers() {
 }
 
 void pause_current_thread() {
-  pause_node();
+  read_heap_log();
+  settle();
   current_record->stack = running.stack;
   current_record->node = running.node;
   current_record = nullptr;

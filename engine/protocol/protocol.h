@@ -170,7 +170,8 @@ struct Node {
   uint64_t calls;
 };
 
-// One address may come several times; the counts add up.
+// One address may come several times; the counts add up. In a file without lines, one may stand for those that follow
+// it in its function, unless inputs are watched.
 struct AddressCount {
   Location location;
   uint64_t count;

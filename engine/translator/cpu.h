@@ -32,6 +32,9 @@ enum Register : uint8_t {
   kR15
 };
 
+// As the System V ABI passes them.
+inline constexpr std::array<Register, host::kArgumentRegisters> kArgumentOrder{kRdi, kRsi, kRdx, kRcx, kR8, kR9};
+
 inline constexpr uint64_t kCarryFlag = 0x1;
 inline constexpr uint64_t kTrapFlag = 0x100;
 inline constexpr uint64_t kDirectionFlag = 0x400;
@@ -64,11 +67,11 @@ struct Scratch {
   Addr target;        // of an indirect transfer
   Addr translation;   // of that target
   uint64_t exit;      // an ExitId
+  uint64_t operand;   // %rcx before a `rep` instruction, an address that is used, or an allocator's argument
   uint64_t borrowed;  // the value of a register that stands in for %rip
-  uint64_t operand;   // %rcx before a `rep` instruction, or the address that an instruction uses
 };
 static_assert(offsetof(Scratch, target) == SCRATCH_TARGET && offsetof(Scratch, translation) == SCRATCH_TRANSLATION);
-static_assert(offsetof(Scratch, exit) == SCRATCH_EXIT);
+static_assert(offsetof(Scratch, exit) == SCRATCH_EXIT && offsetof(Scratch, operand) == SCRATCH_OPERAND);
 
 extern "C" {
 alignas(64) inline constinit Registers cpu{};

@@ -112,13 +112,13 @@ routine enter_cache
         load rsp, 4
         jmp [rip + scratch + SCRATCH_TRANSLATION]
 
-// Makes the node at %rdx the current one, in place of that at %rcx. See `Node::instructions`.
-        .macro change_node
-        mov rax, [rip + running + RUNNING_CLOCK]
-        and rax, [rip + running + RUNNING_COUNTED_BITS]
-        add [rcx + NODE_INSTRUCTIONS], rax
-        sub [rdx + NODE_INSTRUCTIONS], rax
-        mov [rip + running + RUNNING_NODE], rdx
+// Moves the clock's advance into a node.
+        .macro settle node, spare
+        mov \spare, [rip + running + RUNNING_CLOCK]
+        sub \spare, [rip + running + RUNNING_SETTLED]
+        add [rip + running + RUNNING_SETTLED], \spare
+        and \spare, [rip + running + RUNNING_COUNTED_BITS]
+        add [\node + NODE_INSTRUCTIONS], \spare
         .endm
 
 // The translation goes on after the routine's return address and a call of that length. Leaves the node in %rcx.
@@ -139,7 +139,23 @@ routine enter_cache
         je \full
         .endm
 
-// From the node at %rcx, through the exit %edx, to the target in `scratch`. See steps.h for the table.
+// From the node at %rcx, along the edge whose key is %rdx. See steps.h for the tables. A miss has added %rcx to %rdx.
+        .macro direct_step calls, miss
+        add rdx, rcx
+        mov eax, edx
+        and eax, (DIRECT_STEPS - 1) * 16
+        cmp [direct_steps + rax], rdx
+        jne \miss
+        mov rdx, [direct_steps + rax + 8]
+        mov [rip + running + RUNNING_NODE], rdx
+        settle rcx, rax
+        .if \calls
+        mov rax, [rip + running + RUNNING_COUNTING]
+        add [rdx + NODE_CALLS], rax
+        .endif
+        .endm
+
+// From the node at %rcx, through the exit %edx, to the target in `scratch`.
         .macro indirect_step miss
         imul eax, [rip + scratch + SCRATCH_TARGET], TARGET_HASH
         shr eax, 16
@@ -160,7 +176,8 @@ routine enter_cache
         mov [rip + scratch + SCRATCH_TRANSLATION], rdx
         movsxd rdx, dword ptr [indirect_steps + rax + 28]
         add rdx, rcx
-        change_node
+        mov [rip + running + RUNNING_NODE], rdx
+        settle rcx, rax
         .endm
 
 // A call site pushes the program's return address, and calls one of these on the program's stack. They return clean.
@@ -178,15 +195,7 @@ routine \name
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
         .endif
         push_frame 5, 3f
-        add rdx, rcx
-        mov eax, edx
-        and eax, (DIRECT_STEPS - 1) * 16
-        cmp [direct_steps + rax], rdx
-        jne 2f
-        mov rdx, [direct_steps + rax + 8]
-        change_node
-        mov rax, [rip + running + RUNNING_COUNTING]
-        add [rdx + NODE_CALLS], rax
+        direct_step 1, 2f
 1:      .if \keeps_flags
         restore_flags_and_rax
         .else
@@ -196,7 +205,7 @@ routine \name
         load rdx, 2
         ret
 2:      sub rdx, rcx
-3:      ask on_new_direct_call
+3:      ask on_new_direct_step
         jmp 1b
         .endm
 
@@ -217,8 +226,30 @@ routine indirect_call
 2:      ask on_new_indirect_call
         jmp 1b
 
-// Both jumps are called on the engine's stack, since the program may have data below its own. They are spilled and stay
-// so. %rcx is the target and %edx the exit; the target's translation goes into `scratch`.
+// All jumps are called on the engine's stack, since the program may have data below its own.
+
+// As for a direct call, where the flags do not matter.
+        .macro direct_jump name, calls
+routine \name
+        save rax, 0
+        save rcx, 1
+        mov rcx, [rip + running + RUNNING_NODE]
+        direct_step \calls, 2f
+1:      load rax, 0
+        load rcx, 1
+        load rdx, 2
+        ret
+2:      sub rdx, rcx
+        mov eax, offset on_new_direct_step
+        call call_engine
+        jmp 1b
+        .endm
+
+        direct_jump direct_tail_call, 1
+        direct_jump direct_resume, 0
+
+// These two are spilled and stay so.
+// %rcx is the target and %edx the exit; the target's translation goes into `scratch`.
 routine indirect_jump
         mov [rip + cpu + CPU_STATUS_FLAGS], eax
         mov [rip + scratch + SCRATCH_TARGET], rcx
@@ -252,18 +283,14 @@ routine plain_return
         jne 2f
         mov rcx, [rax + FRAME_TRANSLATION]
         test ecx, ecx
-        jz 2f
-        mov [rsp], rcx
+        jz 4f
+3:      mov [rsp], rcx
         mov rcx, [rax + FRAME_CALLER]
         sub rax, FRAME_SIZE
         mov [rip + running + RUNNING_TOP], rax
         mov rax, [rip + running + RUNNING_NODE]
         mov [rip + running + RUNNING_NODE], rcx
-        mov rcx, [rip + running + RUNNING_CLOCK]
-        and rcx, [rip + running + RUNNING_COUNTED_BITS]
-        add [rax + NODE_INSTRUCTIONS], rcx
-        mov rax, [rip + running + RUNNING_NODE]
-        sub [rax + NODE_INSTRUCTIONS], rcx
+        settle rax, rcx
 1:      restore_flags_and_rax
         load rcx, 1
         ret
@@ -274,6 +301,75 @@ label unusual_return
         ask on_unusual_return
         load rdx, 2
         mov [rsp], rax
+        jmp 1b
+// The engine wants to see this return, perhaps only for a plain call of an allocator.
+4:      sub rax, [rip + running + RUNNING_BOTTOM]
+        shr rax, 5
+        cmp rax, [rip + running + RUNNING_WATCHED_DEPTH]
+        jne 2b
+        cmp [rip + running + RUNNING_HEAP_CALL_IS_PLAIN], rcx
+        je 2b
+        cmp [rip + running + RUNNING_WATCHED_TRANSLATION], rcx
+        je 2b
+        mov rax, [rip + heap_log]
+        cmp eax, HEAP_LOG_BYTES
+        je 2b
+        mov [rip + running + RUNNING_WATCHED_DEPTH], rcx
+        .irp field, EVENT_SIZE, EVENT_NODE, EVENT_COUNTED
+        mov rcx, [rip + running + RUNNING_HEAP_EVENT + \field]
+        mov [heap_log + HEAP_LOG_EVENTS + rax + \field], rcx
+        .endr
+        load rcx, 0
+        mov [heap_log + HEAP_LOG_EVENTS + rax + EVENT_ADDRESS], rcx
+        add eax, EVENT_BYTES
+        mov [rip + heap_log], rax
+        mov rax, [rip + running + RUNNING_TOP]
+        mov rcx, [rip + running + RUNNING_WATCHED_TRANSLATION]
+        jmp 3b
+
+// The hooks of plain allocators; see heap.h. They are called on the engine's stack, clean but for the flags, with the
+// argument in `scratch`. This one does what watch_return() and begin_heap_call() do.
+routine plain_allocation
+        cmp qword ptr [rip + running + RUNNING_WATCHED_DEPTH], 0
+        jne 1f
+        save rax, 0
+        save rcx, 1
+        mov rax, [rip + running + RUNNING_TOP]
+        mov rcx, [rax + FRAME_TRANSLATION]
+        mov [rip + running + RUNNING_WATCHED_TRANSLATION], rcx
+        mov qword ptr [rax + FRAME_TRANSLATION], 0
+        sub rax, [rip + running + RUNNING_BOTTOM]
+        shr rax, 5
+        mov [rip + running + RUNNING_WATCHED_DEPTH], rax
+        mov [rip + running + RUNNING_HEAP_CALL_IS_PLAIN], rax
+        mov rax, [rip + scratch + SCRATCH_OPERAND]
+        mov [rip + running + RUNNING_HEAP_EVENT + EVENT_SIZE], rax
+        mov rax, [rip + running + RUNNING_NODE]
+        mov [rip + running + RUNNING_HEAP_EVENT + EVENT_NODE], rax
+        mov rax, [rip + running + RUNNING_COUNTING]
+        mov [rip + running + RUNNING_HEAP_EVENT + EVENT_COUNTED], rax
+        load rax, 0
+        load rcx, 1
+1:      ret
+
+routine plain_free
+        save rax, 0
+1:      mov rax, [rip + heap_log]
+        cmp eax, HEAP_LOG_BYTES
+        je 2f
+        mov qword ptr [heap_log + HEAP_LOG_EVENTS + rax + EVENT_NODE], 0
+        push [rip + scratch + SCRATCH_OPERAND]
+        pop [heap_log + HEAP_LOG_EVENTS + rax + EVENT_ADDRESS]
+        add eax, EVENT_BYTES
+        mov [rip + heap_log], rax
+        load rax, 0
+        ret
+2:      push rcx
+        push rdx
+        mov eax, offset on_full_heap_log
+        call call_engine
+        pop rdx
+        pop rcx
         jmp 1b
 
 routine _start

@@ -16,10 +16,14 @@ extern "C" {
 void direct_call();
 void direct_call_keeping_flags();
 void indirect_call();
+void direct_tail_call();
+void direct_resume();
 void fixed_jump();
 void indirect_jump();
 void plain_return();
 void unusual_return();
+void plain_allocation();
+void plain_free();
 void visit_engine();
 void leave_cache();
 void leave_cache_from_call();

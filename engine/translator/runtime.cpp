@@ -46,10 +46,7 @@ size_t strlen(const char* text) noexcept { return engine::string_length_checked(
 
 namespace engine::host {
 
-uint64_t argument_register(unsigned index) {
-  static constexpr std::array<Register, kArgumentRegisters> kOrder{kRdi, kRsi, kRdx, kRcx, kR8, kR9};
-  return cpu[kOrder[index]];
-}
+uint64_t argument_register(unsigned index) { return cpu[kArgumentOrder[index]]; }
 
 uint64_t result_register() { return cpu[kRax]; }
 

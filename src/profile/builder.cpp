@@ -140,6 +140,19 @@ void Builder::reserve_functions(size_t count) {
   indexes_->stacks.reserve(count);
 }
 
+void Builder::reserve_stacks(size_t count) {
+  // Less would undo the doubling by which the tables grow.
+  if (count <= profile_.stacks.size()) return;
+  const size_t total = profile_.stacks.size() + count;
+  profile_.stacks.reserve(total);
+  profile_.stack_calls.reserve(total);
+  profile_.samples.keys.reserve(total);
+  profile_.samples.columns[EventId(0)].reserve(total);
+  indexes_->stacks.reserve(total * 2 / 3);
+  indexes_->first_children.reserve(total);
+  indexes_->unlabelled_rows.reserve(total);
+}
+
 LocationId Builder::location(const Location& location) {
   return intern(profile_.locations, indexes_->locations, location);
 }

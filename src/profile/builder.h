@@ -28,6 +28,8 @@ class Builder {
   FunctionId function(std::string_view name) { return function({.name = string(name)}); }
   // Saves rehashing, where it is known that about this many functions are to come, each with a stack and a sample.
   void reserve_functions(size_t count);
+  // The same for this many more stacks, each with a sample of the first event and calls.
+  void reserve_stacks(size_t count);
   LocationId location(const Location& location);
   StackId stack(StackId parent, FunctionId function, LocationId call_site = {});
   LabelSetId labels(std::vector<Label> labels);

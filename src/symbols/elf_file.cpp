@@ -24,14 +24,6 @@ bool unpack(unsigned method, std::string_view packed, char* out, size_t size) {
                                                                   size, nullptr) == LIBDEFLATE_SUCCESS;
 }
 
-// Has the system take back the whole pages of a mapped file that lie in here. They can still be read.
-void page_out(std::string_view mapped) {
-  constexpr uintptr_t kPage = 1U << 16U;  // The largest that any processor has.
-  const size_t before = -reinterpret_cast<uintptr_t>(mapped.data()) % kPage;
-  if (mapped.size() > before)
-    ::madvise(const_cast<char*>(mapped.data()) + before, (mapped.size() - before) / kPage * kPage, MADV_DONTNEED);
-}
-
 }  // namespace
 
 std::unique_ptr<ElfFile> ElfFile::open(const sys::Path& path, const sys::Path& known_as) {
@@ -100,14 +92,21 @@ void ElfFile::unpack_debug_sections() const {
     const size_t size = section.name.starts_with(".debug_loc") ? 0 : packing.ch_size;
     auto contents = std::make_unique_for_overwrite<char[]>(size);
     if (size != 0 && !unpack(packing.ch_type, packed, contents.get(), size)) continue;
-    page_out(packed);
     data->d_buf = unpacked_.emplace_back(std::move(contents)).get();
     data->d_type = ELF_T_BYTE;
     GElf_Shdr header = section.header;
     header.sh_size = data->d_size = size;
     header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
     gelf_update_shdr(section.handle, &header);
+    page_out();
   }
+}
+
+void ElfFile::page_out() const {
+  // Only the section headers, at the end, are ever written to.
+  constexpr size_t kLargestPage = 1U << 16U;
+  const size_t size = std::min<size_t>(header_.e_shoff, bytes_.size()) / kLargestPage * kLargestPage;
+  ::madvise(const_cast<char*>(bytes_.data()), size, MADV_DONTNEED);
 }
 
 std::string_view ElfFile::bytes_at(uint64_t address, uint64_t size) const {

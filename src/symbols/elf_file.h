@@ -43,6 +43,8 @@ class ElfFile {
   bool has_dwarf() const;
   // Call before libdw reads them. It would do this itself, but three times as slowly, and not for zstd.
   void unpack_debug_sections() const;
+  // Gives back the memory of what has been read. It can still be read again.
+  void page_out() const;
 
   std::string_view bytes() const { return bytes_; }
   // What is loaded at an address. Shorter than `size` where the file holds no more.

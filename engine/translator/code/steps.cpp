@@ -25,9 +25,18 @@ static_assert(sizeof(DirectStep) == 16 && sizeof(IndirectStep) == 32 && sizeof(N
 static_assert(offsetof(Node, instructions) == NODE_INSTRUCTIONS && offsetof(Node, calls) == NODE_CALLS);
 static_assert(offsetof(Frame, return_address) == FRAME_RETURN_ADDRESS && offsetof(Frame, caller) == FRAME_CALLER);
 static_assert(offsetof(Frame, translation) == FRAME_TRANSLATION && sizeof(Frame) == FRAME_SIZE);
-static_assert(offsetof(Running, counting) == RUNNING_COUNTING);
+static_assert(offsetof(Running, settled) == RUNNING_SETTLED && offsetof(Running, counting) == RUNNING_COUNTING);
 static_assert(offsetof(Running, counted_bits) == RUNNING_COUNTED_BITS && offsetof(Running, node) == RUNNING_NODE);
 static_assert(offsetof(Running, stack.top) == RUNNING_TOP && offsetof(Running, stack.last) == RUNNING_LAST);
+
+static_assert(offsetof(Running, stack.bottom) == RUNNING_BOTTOM &&
+              offsetof(Running, stack.watched_depth) == RUNNING_WATCHED_DEPTH);
+static_assert(offsetof(Running, stack.watched_translation) == RUNNING_WATCHED_TRANSLATION);
+static_assert(offsetof(Running, stack.heap_call.event) == RUNNING_HEAP_EVENT &&
+              offsetof(Running, stack.heap_call.is_plain) == RUNNING_HEAP_CALL_IS_PLAIN);
+static_assert(offsetof(HeapEvent, node) == EVENT_NODE && offsetof(HeapEvent, counted) == EVENT_COUNTED);
+static_assert(offsetof(HeapEvent, address) == EVENT_ADDRESS && sizeof(HeapEvent) == EVENT_BYTES);
+static_assert(offsetof(HeapLog, events) == HEAP_LOG_EVENTS && sizeof heap_log.events == HEAP_LOG_BYTES);
 
 extern "C" {
 alignas(4096) constinit std::array<DirectStep, DIRECT_STEPS> direct_steps{};
@@ -108,9 +117,11 @@ void take_stub_call(const StubCall& call) {
 
 }  // namespace
 
-// routines.S calls these four. A call's frame has been pushed.
+extern "C" void on_full_heap_log() { read_heap_log(); }
 
-extern "C" void on_new_direct_call(uint64_t edge_key) {
+// routines.S calls these four too. A call's frame has been pushed.
+
+extern "C" void on_new_direct_step(uint64_t edge_key) {
   make_room_for_frame();
   const Node* from = running.node;
   enter(edge_numbered(static_cast<uint32_t>(edge_key >> kEdgeShift)));

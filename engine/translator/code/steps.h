@@ -20,9 +20,8 @@ alignas(4096) inline constinit std::array<LocalJump, kLocalJumps> local_jumps{};
 
 // What a call site passes for its edge. The node's address is added to that, to give a step's key and its place.
 inline constexpr unsigned kEdgeShift = 40;
-inline uint64_t key_of(const Edge* edge) {
-  return uint64_t{edge->id} << kEdgeShift | (edge->id * 0x9e37U % DIRECT_STEPS * 16);
-}
+// Nodes and edges that were made together tend to be used together, so neighbours stay neighbours.
+inline uint64_t key_of(const Edge* edge) { return uint64_t{edge->id} << kEdgeShift | uint64_t{edge->id} << 4U; }
 
 // A call of a PLT stub goes straight to where the stub would jump, and the stub is counted as if it had run.
 struct StubCall {

@@ -1,5 +1,6 @@
 #include "translator/code/transfers.h"
 
+#include "core/entry_hooks.h"
 #include "core/flow.h"
 #include "translator/code/steps.h"
 #include "translator/routines.h"
@@ -106,6 +107,24 @@ bool write_local_jump(const Origin& origin, Addr target, Follow follow) {
   return false;
 }
 
+// False where the target needs the flags or a hook.
+bool write_direct_jump(const Origin& origin, Addr target) {
+  const CodeRange code = code_at(target);
+  if (has_entry_hook(*code.function) || needs_flags(origin, target)) return false;
+  const bool calls = code.is_entry(target);
+  write_count(origin);
+  hot_code.spill(kRdx);
+  hot_code.load_constant(kRdx, key_of(edge_to(code.function, calls ? Transfer::kTailCall : Transfer::kResume,
+                                              origin.code->site(origin.site))));
+  hot_code.switch_to_engine_stack();
+  hot_code.call(low_address(calls ? direct_tail_call : direct_resume));
+  hot_code.reload(kRsp);
+  hot_code.with_memory({0x48, 0x83}, 7, &running.clock, 1);  // cmpq $0, clock
+  hot_code.bytes({0});
+  hot_code.jump(add_link(target, hot_code.jump_if(kSign)));
+  return true;
+}
+
 void write_push(const Origin& origin, const Instruction& call, uint8_t state) {
   mark(*origin.block, call.address, state);
   hot_code.bytes({0x68});
@@ -145,7 +164,7 @@ bool write_stub_call(const Origin& origin, const Instruction& call, const CodeRa
   if (jump.kind != Kind::kIndirectJump || !jump.is_rip_relative) return false;
   const std::array<uint8_t, 2> lengths{kEndBranch.size(), jump.length};
   const uint32_t instructions = has_mark ? 2 : 1;
-  const InstructionId first = add_run(stub.location(call.target), std::span(lengths).last(instructions));
+  const InstructionId first = add_run(stub, call.target, std::span(lengths).last(instructions));
   const uint32_t number =
       add_stub_call({edge, call.target, stub.site(jump.address), new_counter(first, instructions), instructions});
   Instruction through = jump;
@@ -198,6 +217,7 @@ bool is_local(const Origin& origin, Addr target) {
 
 bool write_jump(const Origin& origin, Addr target, Follow follow) {
   if (is_local(origin, target)) return write_local_jump(origin, target, follow);
+  if (origin.region->contains(target) && write_direct_jump(origin, target)) return false;
   hot_code.spill(kRcx);
   hot_code.load_constant(kRcx, target);
   spill_and_count(origin);
@@ -267,6 +287,19 @@ void write_return(const Origin& origin, const Instruction& instruction) {
   code.store_half(&scratch.exit, exit_at_site(origin, ExitKind::kReturn, popped));
   if (popped == 0) code.jump_if(kSign, low_address(plain_return));
   code.jump(low_address(unusual_return));
+}
+
+void write_entry_hook(const Function& function, Addr entry, const Region& region) {
+  const protocol::AllocatorRole& role = function.allocator;
+  if (function.probes != 0 || is_timer(function) || !is_plain(role))
+    return write_visit({.function = &function, .kind = ExitKind::kEntryHook});
+  hot_code.store(&scratch.operand, kArgumentOrder[(role.size != 0 ? role.size : role.releases) - 1]);
+  hot_code.switch_to_engine_stack();
+  const bool keeps_flags = is_guarded(region) || may_read_flags(entry, region.begin, region.end);
+  if (keeps_flags) hot_code.bytes({0x50, 0x9f, 0x0f, 0x90, 0xc0, 0x50});  // push %rax; lahf; seto %al; push %rax
+  hot_code.call(low_address(role.size != 0 ? plain_allocation : plain_free));
+  if (keeps_flags) hot_code.bytes({0x58, 0x04, 0x7f, 0x9e, 0x58});  // pop %rax; add $0x7f, %al; sahf; pop %rax
+  hot_code.reload(kRsp);
 }
 
 void write_visit(const Exit& exit) {

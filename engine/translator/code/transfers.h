@@ -35,6 +35,9 @@ void write_indirect_jump(const Origin& origin, const Instruction& jump);
 void write_call(const Origin& origin, const Instruction& call);
 void write_return(const Origin& origin, const Instruction& instruction);
 
+// For the block that begins at a function's entry.
+void write_entry_hook(const Function& function, Addr entry, const Region& region);
+
 // Has the engine do an exit, and come back or not.
 void write_visit(const Exit& exit);
 void write_departure(const Exit& exit);

@@ -11,12 +11,13 @@ namespace {
 constexpr size_t kLongestBlock = 64;
 constexpr size_t kLongestGuardedBlock = 24;
 
-// Blocks that a call returns to are written straight after it, though it may never be reached. But not too many.
-constexpr int kLongestChain = 8;
+// The block that one ends up in is written straight after it, though that may never be reached. But not too many.
+constexpr int kLongestChain = 4;
 
 class BlockWriter {
  public:
-  explicit BlockWriter(Addr start) : code_(code_at(start)), region_(*region_at(start)), guarded_(is_guarded(region_)) {
+  BlockWriter(Addr start, Follow follow)
+      : follow_(follow), code_(code_at(start)), region_(*region_at(start)), guarded_(is_guarded(region_)) {
     decode_from(start);
   }
 
@@ -32,25 +33,24 @@ class BlockWriter {
       write_call_entry();
     }
     block.entry = hot_code.here();
-    if (code_.is_entry(start) && has_entry_hook(*code_.function))
-      write_visit({.function = code_.function, .kind = ExitKind::kEntryHook});
-    block.first_instruction = add_run(code_.location(start), {lengths_.data(), size_});
+    if (code_.is_entry(start) && has_entry_hook(*code_.function)) write_entry_hook(*code_.function, start, region_);
+    block.first_instruction = add_run(code_, start, {lengths_.data(), size_});
     Block& added = add_block(block);
     block_ = &added;
     if (guarded_) write_guard();
     for (size_t index = 0; index < size_; ++index) write_instruction(index);
-    if (!ends_block(last().kind)) write_jump(origin_after(size_ - 1), last().next());
+    if (!ends_block(last().kind)) go_on(origin_after(size_ - 1), last().next());
     return &added;
   }
 
-  // Where the block ended in a call. Gives the address of the block that must be written next, if any.
-  std::optional<Addr> write_return_site(Follow follow) const {
-    if (size_ == 0 || (last().kind != Kind::kCall && last().kind != Kind::kIndirectCall)) return std::nullopt;
-    const Origin origin{block_, &code_, &region_, last().address, 0};
-    return write_jump(origin, last().next(), follow) ? std::optional(last().next()) : std::nullopt;
-  }
+  // The block that must be written next, if this one runs into it.
+  std::optional<Addr> successor() const { return successor_; }
 
  private:
+  void go_on(const Origin& origin, Addr target) {
+    if (write_jump(origin, target, follow_)) successor_ = target;
+  }
+
   const Instruction& last() const { return instructions_[size_ - 1]; }
 
   Origin origin_after(size_t index) const {
@@ -209,13 +209,13 @@ class BlockWriter {
         hot_code.load_constant(kRax, 0);  // The transaction aborts at once.
         [[fallthrough]];
       case Kind::kJump:
-        write_jump(origin_after(index), instruction.target);
-        return;
+        return go_on(origin_after(index), instruction.target);
       case Kind::kIndirectJump:
         return write_indirect_jump(origin_after(index), instruction);
       case Kind::kCall:
       case Kind::kIndirectCall:
-        return write_call(origin_after(index), instruction);
+        write_call(origin_after(index), instruction);
+        return go_on({block_, &code_, &region_, instruction.address, 0}, instruction.next());
       case Kind::kReturn:
         if (has_roles_to_hand_on(*code_.function))
           write_visit({.function = code_.function, .kind = ExitKind::kSelected});
@@ -243,6 +243,8 @@ class BlockWriter {
     }
   }
 
+  Follow follow_;
+  std::optional<Addr> successor_;
   CodeRange code_;
   Region region_;
   bool guarded_;
@@ -258,11 +260,11 @@ Block* write_chain(Addr start) {
   Block* first = nullptr;
   std::optional<Addr> next = start;
   for (int length = 1; next; ++length) {
-    BlockWriter writer(*next);
+    BlockWriter writer(*next, length < kLongestChain ? Follow::kIfNew : Follow::kNever);
     Block* block = writer.write();
     if (length == 1) first = block;
     if (block == nullptr) write_departure({.target = *next, .kind = ExitKind::kPause});
-    next = writer.write_return_site(length < kLongestChain ? Follow::kIfNew : Follow::kNever);
+    next = writer.successor();
   }
   return first;
 }

@@ -53,9 +53,8 @@ void wake(Thread* thread) {
 int64_t instructions_left() { return -(static_cast<int64_t>(running.clock << 2U) >> 2U); }
 
 void set_instructions_left(int64_t count) {
-  pause_node();
-  running.clock = static_cast<uint64_t>(-count);
-  resume_node();
+  settle();
+  running.clock = running.settled = static_cast<uint64_t>(-count);
 }
 
 void begin_turn(Thread& self) {

@@ -95,6 +95,7 @@ const CodeCatalog::Table& CodeCatalog::add(std::unique_ptr<symbols::ObjectFile> 
   found_allocator_ |= allocates;
   if (options_.allocations && !allocates) check_for_hidden_allocator(*file);
   if (options_.allocations && allocates && !table.has_lines) check_for_own_rust_allocator(*file);
+  file->elf().page_out();
   Entry& entry = entries_.emplace_back(Entry{std::move(file), std::move(table)});
   // That of the system's libraries is quick to read, and would only add to the memory that the program needs meanwhile.
   if (entry.file->elf().has_dwarf()) {

@@ -56,6 +56,13 @@ profile::LocationId Collector::location(protocol::Location place) {
   return code.location(catalog_.object(object).address_of_offset(protocol::offset_of(place)).value_or(0));
 }
 
+Collector::Report Collector::begin_report(size_t nodes) {
+  builder_.reserve_stacks(nodes);
+  Report report;
+  report.stacks.reserve(nodes + 1);
+  return report;
+}
+
 void Collector::add(Report& report, const protocol::Node& node) {
   profile::LocationId call_site;
   if (node.site != protocol::kNowhere) {

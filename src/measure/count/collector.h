@@ -30,6 +30,7 @@ class Collector {
   Collector(const CountOptions& options, CodeCatalog& catalog, profile::Builder& builder,
             FootprintRecorder* recorder = nullptr);
 
+  Report begin_report(size_t nodes);
   void add(Report& report, const protocol::Node& node);
   void add(const protocol::AddressCount& count);
   void add(const Report& report, protocol::Tally tally);

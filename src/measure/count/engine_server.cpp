@@ -211,7 +211,10 @@ void EngineServer::handle(Connection& connection, Message message) {
 }
 
 void EngineServer::collect(Connection& connection) {
-  Collector::Report report;
+  size_t nodes = 0;
+  for (const auto& [message, records] : connection.report)
+    nodes += message == Message::kNodes ? records.size() / sizeof(protocol::Node) : 0;
+  Collector::Report report = collector_.begin_report(nodes);
   const auto add = [&](const auto& record) { collector_.add(report, record); };
   for (; !connection.report.empty(); connection.report.pop_front()) {
     const auto& [message, records] = connection.report.front();
