@@ -59,13 +59,20 @@ void CallStack::forget_translations() {
   watched_translation = 0;
 }
 
-// Frames need not be in order of address: a signal handler may run on a stack of its own.
+// Frames need not be in order of address: a signal handler may run on a stack of its own. But most of a deep stack is,
+// and a search that went through all of it at each switch of coroutines would take the square of its depth.
 Frame* CallStack::frame_left_for(const Function* function, Addr sp) const {
-  for (Frame* frame = top; frame != bottom; --frame) {
+  constexpr size_t kSearchedInTurn = 256;
+  const auto is_it = [&](const Frame* frame) {
     const bool holds = frame->sp() == sp || (frame->sp() < sp && sp < frame[-1].sp());
-    if (holds && frame->caller->function == function->id) return frame;
+    return holds && frame->caller->function == function->id;
+  };
+  Frame* frame = top;
+  for (; frame != bottom && top - frame < static_cast<ptrdiff_t>(kSearchedInTurn); --frame) {
+    if (is_it(frame)) return frame;
   }
-  return nullptr;
+  Frame* deep = std::partition_point(bottom + 1, frame + 1, [sp](const Frame& outer) { return outer.sp() > sp; });
+  return deep <= frame && is_it(deep) ? deep : nullptr;
 }
 
 void park(CallStack stack) {

@@ -57,15 +57,17 @@ routine call_engine
         mov [rip + cpu + CPU_OTHER_FLAGS], rcx
         and rsp, -16
         mov rdi, rdx
-        test ch, 4
+        test ecx, 0x40400  // the flags for alignment checks and for direction
         jnz 2f
         call rax
 1:      mov rsp, rbp
         each_other_register load
         ret
-2:      cld
+2:      push 0x202
+        popfq
         call rax
-        std
+        push [rip + cpu + CPU_OTHER_FLAGS]
+        popfq
         jmp 1b
 
 // call_engine from the program's stack.

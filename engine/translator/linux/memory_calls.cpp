@@ -63,8 +63,12 @@ int64_t map_memory(const CallArguments& arguments) {
         hint != 0 && hint < kHighestHint && size <= kHighestHint - hint && is_free(page_floor(hint), size);
     if (!is_usable) place = choose_place(size, protection, flags);
   }
-  const int64_t result =
-      system_call(SYS_mmap, place, length, readable_if_executable(protection), flags, descriptor, offset);
+  const auto map_at = [&arguments](Addr address) {
+    return system_call(SYS_mmap, address, arguments[1], readable_if_executable(arguments[2]), arguments[3], arguments[4], arguments[5]);
+  };
+  int64_t result = map_at(place);
+  // Some drivers take no advice, as that of io_uring.
+  if (result == -EINVAL && place != hint) result = map_at(hint);
   if (is_error(result)) return result;
   const auto begin = static_cast<Addr>(result);
   MappedFile* file = (flags & MAP_ANONYMOUS) != 0 ? nullptr : file_behind(static_cast<int>(descriptor));
