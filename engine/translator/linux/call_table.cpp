@@ -42,7 +42,7 @@ int64_t call_getrandom(const CallArguments& arguments) {
 
 int64_t call_kill(const CallArguments& arguments) {
   // Asking whether the parent is alive still works.
-  return options.seeded && static_cast<int>(arguments[0]) == kParentAlias ? 0 : system_call(SYS_kill, arguments);
+  return is_parent_alias(arguments[0]) ? 0 : system_call(SYS_kill, arguments);
 }
 
 int64_t call_sched_yield(const CallArguments& /*arguments*/) {
@@ -107,9 +107,14 @@ constexpr auto kRows = std::to_array<CallRow>({
     {SYS_getrusage, kPrompt},
     {SYS_set_tid_address, kPrompt},
     {SYS_set_robust_list, kPrompt},
-    {SYS_sched_getaffinity, kPrompt},
+    {SYS_sched_getaffinity, kPrompt | kOnProcess},
+    {SYS_sched_getparam, kPrompt | kOnProcess},
+    {SYS_sched_getscheduler, kPrompt | kOnProcess},
+    {SYS_getpgid, kPrompt | kOnProcess},
+    {SYS_getsid, kPrompt | kOnProcess},
+    {SYS_pidfd_open, kPrompt | kOnProcess},
     {SYS_getcpu, kPrompt},
-    {SYS_prlimit64, kPrompt},
+    {SYS_prlimit64, kPrompt | kOnProcess},
     // Signals.
     {SYS_rt_sigaction, 0, set_signal_action},
     {SYS_rt_sigreturn, 0, return_from_handler},

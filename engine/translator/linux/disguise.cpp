@@ -7,6 +7,12 @@
 #include "translator/linux/own_files.h"
 
 namespace engine {
+namespace {
+
+// Above the kernel's highest pid, so that it never names another process.
+constexpr int kParentAlias = 5'000'000;
+
+}  // namespace
 
 Path disguised_path(std::string_view path) {
   std::string_view below = path;
@@ -47,6 +53,8 @@ int64_t call_readlinkat(const CallArguments& arguments) {
   const size_t size = std::min<size_t>(shown.view().size(), capacity);
   return copy_checked(pointer_at<void>(arguments[2]), shown.c_str(), size) ? static_cast<int64_t>(size) : -EFAULT;
 }
+
+bool is_parent_alias(uint64_t pid) { return options.seeded && static_cast<int>(pid) == kParentAlias; }
 
 // Every shell prints $PPID into a variable as it starts.
 int64_t call_getppid(const CallArguments& /*arguments*/) {

@@ -17,7 +17,6 @@ int64_t call_readlink(const CallArguments& arguments);
 int64_t call_readlinkat(const CallArguments& arguments);
 int64_t call_getppid(const CallArguments& arguments);
 
-// Above the kernel's highest pid, so that it never names another process.
-inline constexpr int kParentAlias = 5'000'000;
+bool is_parent_alias(uint64_t pid);
 
 }  // namespace engine

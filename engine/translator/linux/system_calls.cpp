@@ -138,6 +138,7 @@ void follow_up(const Call& call, int64_t result) {
 int64_t perform(Call call) {
   if (current_thread().has_signal) return kRestartCall;
   if (call.row.has(kOnDescriptor) && channel::is_hidden(call.arguments[0])) return -EBADF;
+  if (call.row.has(kOnProcess) && is_parent_alias(call.arguments[0])) call.arguments[0] = options.supervisor;
   if (call.row.emulate != nullptr) return call.row.emulate(call.arguments);
   if (const auto result = call.row.path == 0 ? std::nullopt : redirect_path(call)) return *result;
   const int64_t result = pass_on(call);
