@@ -25,13 +25,13 @@ install_package() {
   tar -xf "$file" -C "$PREFIX"
   program=$(find "$PREFIX" -path '*/bin/whyslow' -print -quit)
   [[ -n "$program" ]] || fail "The package holds no bin/whyslow. Give one that make package built."
-  # What cmake --install fills carries neither Valgrind nor the libraries.
-  [[ -d "${program%/bin/whyslow}/libexec/whyslow/valgrind" ]] || "$sources/scripts/install-packages.sh" build
+  # What cmake --install fills does not carry the libraries.
+  [[ -d "${program%/bin/whyslow}/libexec/whyslow/lib" ]] || "$sources/scripts/install-packages.sh" build
 }
 
 build_unless_cached() {
   program="$PREFIX/bin/whyslow"
-  # These bring Valgrind and the libraries too, which a cached build needs as well.
+  # These bring the libraries too, which a cached build needs as well.
   "$sources/scripts/install-packages.sh" build
   [[ ! -x "$program" ]] || return 0
   cmake -S "$sources" -B "$RUNNER_TEMP/whyslow-build" --preset default

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs whole `whyslow record` commands beside callgrind and DHAT, and checks the targets in docs/counting.md.
+"""Runs whole `whyslow record` commands beside native runs, callgrind and DHAT, and checks docs/counting.md.
 
 Every target is a ratio to a peer in the same run. The tools take turns, and times are the medians of CPU time.
 A round takes about three minutes, and three more with --allocations. Needs gzip, xz-utils, sqlite3 and g++.
@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -42,16 +43,15 @@ class Bench:
         listing = subprocess.check_output(
             self.record_command(["env"], "instructions"), cwd=folder, text=True, stderr=subprocess.DEVNULL
         )
-        variables = dict(line.split("=", 1) for line in listing.splitlines())
-        self.env = {name: value for name, value in variables.items() if name not in ("LD_PRELOAD", "VALGRIND_LIB")}
+        self.env = dict(line.split("=", 1) for line in listing.splitlines())
         self.env |= {"HOME": str(self.scratch), "TMPDIR": str(self.scratch)}
 
-    def record_command(self, command: list[str], measures: str) -> list[str]:
-        settings = [word for setting in SETTINGS for word in ("--env", setting)]
+    def record_command(self, command: list[str], measures: str, *flags: str) -> list[str]:
+        settings = [word for setting in SETTINGS for word in ("--env", setting)] + list(flags)
         return [str(self.whyslow), "record", "-o", PROFILE, "--measure", measures, *settings, "--", *command]
 
-    def record(self, command: list[str], measures: str) -> Usage:
-        return measure(self.record_command(command, measures), self.folder)
+    def record(self, command: list[str], measures: str, *flags: str) -> Usage:
+        return measure(self.record_command(command, measures, *flags), self.folder)
 
     def under(self, tool: str, command: list[str]) -> Usage:
         options = [
@@ -96,12 +96,13 @@ def report_instructions(bench: Bench, name: str, runs: Runs, total: int) -> floa
     print(
         f"{name:8} whyslow {seconds(ours):5.2f} s {megabytes(ours):4.0f} MB   "
         f"callgrind {seconds(theirs):5.2f} s {megabytes(theirs):4.0f} MB   "
-        f"{speed_up:4.1f} times as fast   total {difference:+.5%}",
+        f"{speed_up:4.1f} times as fast   "
+        f"{seconds(ours) / seconds(runs['native']):3.1f} times native   total {difference:+.5%}",
         flush=True,
     )
-    bench.require(speed_up >= 2.5, f"{name}: 2.5 times callgrind's speed")
+    bench.require(speed_up >= 7, f"{name}: 7 times callgrind's speed")
     bench.require(abs(difference) <= 0.0001, f"{name}: a total within 0.01% of callgrind's")
-    bench.require(megabytes(ours) <= megabytes(theirs) + 100, f"{name}: memory within callgrind's plus 100 MB")
+    bench.require(megabytes(ours) <= megabytes(theirs), f"{name}: no more memory than callgrind")
     return speed_up
 
 
@@ -127,6 +128,7 @@ def run_workload(bench: Bench, name: str, command: list[str], rounds: int, alloc
     runs: Runs = defaultdict(list)
     for _ in range(rounds):
         runs["callgrind"].append(bench.under("callgrind", command))
+        runs["native"].append(measure(command, bench.folder, bench.env))
         runs["whyslow"].append(bench.record(command, "instructions"))
         totals = bench.recorded_totals()
         if allocations:
@@ -134,10 +136,36 @@ def run_workload(bench: Bench, name: str, command: list[str], rounds: int, alloc
             alone, totals = totals["instructions"], bench.recorded_totals()
             bench.require(totals["instructions"] == alone, f"{name}: the same instructions with allocations")
             runs["dhat"].append(bench.under("dhat", command))
-    speed_up = report_instructions(bench, name, runs, totals["instructions"])
+    # Libraries then choose the code that they do under Valgrind.
+    bench.record(command, "instructions", "--cpu", "x86-64-v3")
+    speed_up = report_instructions(bench, name, runs, bench.recorded_totals()["instructions"])
     if allocations:
         report_allocations(bench, name, runs, totals)
     return speed_up
+
+
+def run_empty(bench: Bench) -> None:
+    times = []
+    for _ in range(11):
+        start = time.monotonic()
+        subprocess.run(
+            bench.record_command(["/bin/true"], "instructions"), cwd=bench.folder, capture_output=True, check=True
+        )
+        times.append(time.monotonic() - start)
+    print(f"/bin/true: {statistics.median(times):.3f} s of wall time", flush=True)
+    bench.require(statistics.median(times) < 0.15, "/bin/true in under 0.15 s")
+
+
+def run_allocation_heavy(bench: Bench, rounds: int) -> None:
+    for command in [str(workloads.build_maps(bench.folder))], [str(workloads.build_churn(bench.folder)), "10000000"]:
+        name = Path(command[0]).name
+        overhead = statistics.median(
+            bench.record(command, "instructions,allocations").cpu_seconds
+            / bench.record(command, "instructions").cpu_seconds
+            for _ in range(5 * rounds)
+        )
+        print(f"{name:8} with allocations, {overhead:.2f} times as long", flush=True)
+        bench.require(overhead <= 1.3, f"{name}: allocations take at most 1.3 times as long")
 
 
 def run_churn(bench: Bench) -> None:
@@ -169,8 +197,10 @@ def main() -> int:
         ]
         mean = statistics.geometric_mean(speed_ups)
         print(f"geometric mean: {mean:.1f} times as fast as callgrind", flush=True)
-        bench.require(mean >= 4 or len(speed_ups) < len(commands), "a geometric mean of 4 times callgrind's speed")
+        bench.require(mean >= 12 or len(speed_ups) < len(commands), "a geometric mean of 12 times callgrind's speed")
+        run_empty(bench)
         if arguments.allocations:
+            run_allocation_heavy(bench, arguments.rounds)
             run_churn(bench)
     for target in bench.missed:
         print(f"MISSED {target}")

@@ -53,6 +53,20 @@ int main(int argc, char** argv) {
 """
 
 
+MAPS = """\
+#include <map>
+#include <string>
+#include <vector>
+
+int main() {
+  for (int round = 0; round < 20; ++round) {
+    std::map<std::string, std::vector<int>> groups;
+    for (int i = 0; i < 50000; ++i) groups["a rather long key: " + std::to_string(i * 7919 % 20011)].push_back(i);
+  }
+}
+"""
+
+
 def prose(size: int) -> str:
     """Made-up words with the frequencies of natural language."""
     generator = random.Random(1)
@@ -75,6 +89,12 @@ def prepare(folder: Path) -> dict[str, list[str]]:
         "python3": ["/usr/bin/python3", "rows.py"],
         "cc1plus": [cc1plus, "-quiet", "-fpreprocessed", "-O2", "small.ii", "-o", "/dev/null"],
     }
+
+
+def build_maps(folder: Path) -> Path:
+    """A C++ program that makes a few million allocations, one for every thousand instructions or so."""
+    subprocess.run(["g++", "-O2", "-xc++", "-", "-o", folder / "maps"], input=MAPS, text=True, check=True)
+    return folder / "maps"
 
 
 def build_churn(folder: Path) -> Path:

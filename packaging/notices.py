@@ -14,10 +14,6 @@ whyslow
 =======
 
 {licence}
-The counting engine, libexec/whyslow/whyslow-amd64-linux, is a separate program that links Valgrind's core. It is
-under the GNU General Public License, version 2 or later: see COPYING.engine. Its source is the folder engine/ of
-whyslow's source.
-
 Others' work
 ============
 
@@ -28,7 +24,7 @@ Bundled into the HTML pages, from the npm packages of these names and versions:
 {bundled}
 
 The rest is unchanged from {system}. `apt-get source SOURCE=VERSION` fetches the source of each there.
-Whoever passes this package on must also offer the source of the engine, and of all below that is under the GPL or LGPL.
+Whoever passes this package on must also offer the source of all below that is under the GPL or LGPL.
 
 Compiled or linked in, from headers and static libraries:
 
@@ -71,5 +67,5 @@ def write_notices(prefix: Path, build: Path, embedded: set[Package], carried: se
         embedded=listing(embedded),
     )
     if carried:
-        text += f"\nCarried in libexec/whyslow/lib and libexec/whyslow/valgrind:\n\n{listing(carried)}\n"
+        text += f"\nCarried in libexec/whyslow/lib :\n\n{listing(carried)}\n"
     (docs / "copyright").write_text(text)

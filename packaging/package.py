@@ -30,21 +30,6 @@ def install(build: Path, prefix: Path) -> Path:
     return prefix
 
 
-def valgrind_parts() -> dict[str, Path]:
-    """What whyslow runs of the Valgrind that the engine was linked against, by place in an installation."""
-    prefix, system = (output("pkg-config", f"--variable={name}", "valgrind") for name in ("prefix", "platform"))
-    # Debian's `valgrind` is a script around the launcher.
-    launcher = next(path for name in ("valgrind.bin", "valgrind") if (path := Path(prefix, "bin", name)).exists())
-    tools = [f"libexec/valgrind/{name}" for name in (f"callgrind-{system}", f"vgpreload_core-{system}.so")]
-    return {"bin/valgrind": launcher} | {tool: Path(prefix, tool) for tool in tools}
-
-
-def same_release_as(package: Package) -> str:
-    """A dependency that any of the distribution's revisions of this upstream release satisfies, and no other."""
-    release = package.version.rsplit("-", 1)[0]
-    return f"{package.name} (>= {release}), {package.name} (<< {release}.0~)"
-
-
 def library_dependencies(program: Path, scratch: Path) -> str:
     (scratch / "debian").mkdir()
     (scratch / "debian/control").touch()  # dpkg-shlibdeps insists on one.
@@ -60,8 +45,6 @@ def make_deb(build: Path, version: str, embedded: set[Package], scratch: Path) -
     page.with_suffix(".1.gz").write_bytes(gzip.compress(page.read_bytes(), mtime=0))
     page.unlink()
 
-    # The engine holds one release's core, which works with that release's launcher and preloaded library.
-    (valgrind,) = owners(valgrind_parts().values())
     files = files_in(root)
     architecture = output("dpkg", "--print-architecture")
     fields = {
@@ -70,9 +53,9 @@ def make_deb(build: Path, version: str, embedded: set[Package], scratch: Path) -
         "Architecture": architecture,
         "Maintainer": "The whyslow authors",
         "Installed-Size": str(sum(file.stat().st_size for file in files) // 1024),
-        "Depends": f"{library_dependencies(prefix / 'bin/whyslow', scratch)}, git, {same_release_as(valgrind)}",
-        "Recommends": "linux-perf | linux-tools-generic",
-        "Suggests": "bubblewrap, libdebuginfod1 | libdebuginfod1t64",
+        "Depends": f"{library_dependencies(prefix / 'bin/whyslow', scratch)}, git",
+        "Recommends": "libc6-dbg, linux-perf | linux-tools-generic",
+        "Suggests": "bubblewrap, libdebuginfod1 | libdebuginfod1t64, valgrind",
         "Section": "devel",
         "Priority": "optional",
         "Description": DESCRIPTION,
@@ -92,13 +75,13 @@ def make_tarball(build: Path, version: str, embedded: set[Package], scratch: Pat
     prefix = install(build, scratch / name)
     program = prefix / "bin/whyslow"
     # They go below libexec/whyslow, since the bot's sandbox shows its jobs that folder.
-    carried = {f"valgrind/{place}": file for place, file in valgrind_parts().items()}
-    carried |= {f"lib/{library.name}": library for library in shared_libraries(program)}
+    carried = {f"lib/{library.name}": library for library in shared_libraries(program)}
     for place, file in carried.items():
         (prefix / PRIVATE / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, prefix / PRIVATE / place)
     # Unlike a RUNPATH, an RPATH serves the libraries' own needs too. Unlike LD_LIBRARY_PATH, no child inherits it.
     output("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/../{PRIVATE}/lib", program)
+    output("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/lib", prefix / PRIVATE / "whyslow-engine")
     write_notices(prefix, build, embedded, owners(carried.values()))
     tarball = build / "packages" / f"{name}.tar.gz"
     output("chmod", "-R", "u=rwX,go=rX", prefix)

@@ -69,7 +69,7 @@ def problems(root: Path) -> Iterator[str]:
                 if name.parts[1] != owner and not is_test and pattern.search(line):
                     yield f"{name}:{number}: only `{owner}` {deed}"
     for file in sorted(root.glob("engine/core/*")):
-        if re.search(r'#include "valgrind/|VG_\(', file.read_text()):
+        if re.search(r'#include "translator/', file.read_text()):
             yield f"{file.relative_to(root)}: the engine's core may reach its host only through core/host.h"
 
 

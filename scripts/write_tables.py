@@ -33,7 +33,9 @@ def schema_of(setting: Json) -> Json:
         "number": {"type": "integer", "minimum": 0, **checks},
         "duration": {"allOf": [ref("duration")]},
         "variables": {"type": "object", "propertyNames": ref("variable"), "additionalProperties": ref("scalar")},
-        "processor": one_or_more({"anyOf": [{"type": "integer", "minimum": 0}, {"pattern": "^x86-64-v[234]$", "type": "string"}]}),
+        "processor": one_or_more(
+            {"anyOf": [{"type": "integer", "minimum": 0}, {"pattern": "^x86-64-v[234]$", "type": "string"}]}
+        ),
         "list": one_or_more({"type": "string", **checks}),
     }
     return {"description": setting["help"] + ".", **by_type[setting["type"]]}

@@ -18,6 +18,10 @@ struct ParkedStack {
 
 // A stack that is never resumed goes when its memory is used again.
 constinit HashTable<ParkedStack> parked;
+// A coroutine that yields by longjmp is resumed a few frames below its top. One that jumps further is found if it is
+// recent.
+constexpr size_t kIndexedFrames = 6;
+constinit HashMap<Addr, Addr> parked_by_frame;
 constinit std::array<Addr, 64> recently_parked{};
 size_t parked_so_far = 0;
 
@@ -80,6 +84,9 @@ void park(CallStack stack) {
   ParkedStack& entry = parked.claim(stack.top->sp());
   if (entry.used()) entry.stack.destroy();
   entry.stack = stack;
+  for (const Frame* frame = stack.top - 1;
+       frame != stack.bottom && stack.top - frame <= static_cast<ptrdiff_t>(kIndexedFrames); --frame)
+    parked_by_frame.claim(frame->sp()).value = entry.key;
   recently_parked[parked_so_far++ % recently_parked.size()] = entry.key;
 }
 
@@ -90,12 +97,16 @@ std::optional<CallStack> unpark_exact(const Function* function, Addr sp) {
 }
 
 std::optional<CallStack> unpark_holding(const Function* function, Addr sp) {
-  for (const Addr key : recently_parked) {
+  const auto holder = [&](Addr key) {
     ParkedStack* entry = parked.find(key);
     const Frame* frame = entry == nullptr ? nullptr : entry->stack.frame_left_for(function, sp);
-    if (frame != nullptr && frame->sp() == sp) return take_parked(entry);
-  }
-  return std::nullopt;
+    return frame != nullptr && frame->sp() == sp ? entry : nullptr;
+  };
+  const auto* indexed = parked_by_frame.find(sp);
+  ParkedStack* found = indexed == nullptr ? nullptr : holder(indexed->value);
+  for (size_t index = 0; found == nullptr && index < recently_parked.size(); ++index)
+    found = holder(recently_parked[index]);
+  return found == nullptr ? std::nullopt : std::optional(take_parked(found));
 }
 
 void forget_parked_translations() {

@@ -51,7 +51,7 @@ struct CallStack {
 void park(CallStack stack);
 // The one whose innermost call was made by `function` at `sp`, as with swapcontext.
 std::optional<CallStack> unpark_exact(const Function* function, Addr sp);
-// A recent one in which `function` has any frame at `sp`, as with longjmp between stacks.
+// One in which `function` has another frame at `sp`, as with longjmp between stacks.
 std::optional<CallStack> unpark_holding(const Function* function, Addr sp);
 void forget_parked_translations();
 

@@ -94,7 +94,7 @@ uint64_t requested_size(const protocol::AllocatorRole& role) {
   if (role.copies_string) {
     const Addr text = argument(role.size);
     const uint64_t most = role.count == 0 ? ~uint64_t{0} : argument(role.count);
-    return string_length_checked(text, most) + 1;
+    return length_of_text_at(text, most) + 1;
   }
   const uint64_t mask = ~uint64_t{0} >> (64U - role.size_bits);
   return (argument(role.size) & mask) * (role.count == 0 ? 1 : argument(role.count) & mask);

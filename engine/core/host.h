@@ -24,19 +24,20 @@ Addr address_of(T* pointer) {
   return reinterpret_cast<Addr>(pointer);
 }
 
-// These survive an address that the program could not use either. The first then returns false, and the second -1.
-extern "C" bool copy_checked(void* to, const void* from, size_t size);
-extern "C" int64_t string_length_checked(Addr text, uint64_t most);
+// These survive an address that the program could not use either. The first two then return false, and the last -1.
+bool copy_from_program(void* to, Addr from, size_t size);
+bool copy_to_program(Addr to, const void* from, size_t size);
+int64_t length_of_text_at(Addr text, uint64_t most);
 
 template <typename T>
 std::optional<T> peek(Addr address) {
   T value;
-  return copy_checked(&value, pointer_at<void>(address), sizeof value) ? std::optional(value) : std::nullopt;
+  return copy_from_program(&value, address, sizeof value) ? std::optional(value) : std::nullopt;
 }
 
 template <typename T>
 bool poke(Addr address, const T& value) {
-  return copy_checked(pointer_at<void>(address), &value, sizeof value);
+  return copy_to_program(address, &value, sizeof value);
 }
 
 namespace host {

@@ -87,10 +87,7 @@ void* reserve_pages(size_t size) {
 
 void release_pages(void* pages, size_t size) { system_call(SYS_munmap, pages, size); }
 
-void zero_pages(void* pages, size_t size) {
-  // The kernel refuses if the program has locked all its memory.
-  if (system_call(SYS_madvise, pages, size, MADV_DONTNEED) != 0) std::memset(pages, 0, size);
-}
+void zero_pages(void* pages, size_t size) { system_call(SYS_madvise, pages, size, MADV_DONTNEED); }
 
 void expect_growth(void* pages, size_t size) {
   constexpr size_t kSmall = size_t{2} << 20U;

@@ -43,7 +43,10 @@ int64_t clone_call(int64_t number, const uint64_t* arguments, Thread* child);
 // Clears the lock's byte, sets and wakes the futex if there is one, and ends the thread. It uses no stack.
 [[noreturn]] void unlock_wake_and_exit(void* lock, volatile uint32_t* futex, int64_t status);
 
-// Around the functions of host.h that may fault, and where they go on if they do.
+// A fault makes these return false or -1, if its signal is not blocked.
+bool copy_checked(void* to, const void* from, size_t size);
+int64_t string_length_checked(Addr text, uint64_t most);
+// Around them, and where they go on then.
 void checked_begin();
 void checked_end();
 void copy_failed();

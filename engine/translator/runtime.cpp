@@ -4,6 +4,8 @@
 
 #include "core/host.h"
 #include "translator/cpu.h"
+#include "translator/linux/address_space.h"
+#include "translator/routines.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
@@ -43,6 +45,33 @@ int memcmp(const void* left, const void* right, size_t size) noexcept {
 size_t strlen(const char* text) noexcept { return engine::string_length_checked(engine::address_of(text), SIZE_MAX); }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+namespace engine {
+namespace {
+
+// The program may have blocked the signal of a fault, so what is sure to fail is not tried.
+bool allows(Addr address, int protection) {
+  const Region* region = region_at(address);
+  return region != nullptr && (region->protection & protection) != 0;
+}
+
+constexpr int kAnyRight = PROT_READ | PROT_WRITE | PROT_EXEC;
+
+}  // namespace
+
+bool copy_from_program(void* to, Addr from, size_t size) {
+  return allows(from, kAnyRight) && copy_checked(to, pointer_at<void>(from), size);
+}
+
+bool copy_to_program(Addr to, const void* from, size_t size) {
+  return allows(to, PROT_WRITE) && copy_checked(pointer_at<void>(to), from, size);
+}
+
+int64_t length_of_text_at(Addr text, uint64_t most) {
+  return allows(text, kAnyRight) ? string_length_checked(text, most) : -1;
+}
+
+}  // namespace engine
 
 namespace engine::host {
 

@@ -5,7 +5,7 @@
 namespace engine {
 
 int64_t Path::read_from_program(Addr text) {
-  const int64_t length = string_length_checked(text, kLongest + 1);
+  const int64_t length = length_of_text_at(text, kLongest + 1);
   if (length < 0) return -EFAULT;
   if (length > static_cast<int64_t>(kLongest)) return -ENAMETOOLONG;
   size_ = 0;

@@ -16,7 +16,7 @@ inline std::string_view take_until(std::string_view& text, char separator) {
 }
 
 inline bool take_prefix(std::string_view& text, std::string_view prefix) {
-  const bool found = std::string_view(text.data(), std::min(text.size(), prefix.size())) == prefix;
+  const bool found = text.size() >= prefix.size() && std::equal(prefix.begin(), prefix.end(), text.begin());
   if (found) text.remove_prefix(prefix.size());
   return found;
 }

@@ -42,8 +42,7 @@ constexpr std::array kSystemPaths{"/usr",
 constexpr std::array kWritableFolders{"repo", "home", "tmp", "out"};
 
 bool is_within(const sys::Path& path, const sys::Path& folder) {
-  const sys::Path way = fs::weakly_canonical(fs::absolute(path)).lexically_relative(fs::weakly_canonical(folder));
-  return !way.empty() && *way.begin() != "..";
+  return sys::path_below(fs::weakly_canonical(folder), fs::weakly_canonical(fs::absolute(path))).has_value();
 }
 
 void check_secrets_are_hidden(const Settings& settings) {

@@ -40,9 +40,8 @@ class Mirror {
       folder /= part;
       if (!fs::is_symlink(checkout_ / folder)) continue;
       std::error_code is_broken;
-      const sys::Path inside =
-          fs::canonical(checkout_ / folder, is_broken).lexically_relative(fs::canonical(checkout_));
-      if (is_broken || *inside.begin() == "..") remove(folder);
+      const sys::Path real = fs::canonical(checkout_ / folder, is_broken);
+      if (is_broken || !sys::path_below(fs::canonical(checkout_), real)) remove(folder);
     }
     copy(input);
   }

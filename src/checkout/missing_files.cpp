@@ -12,10 +12,10 @@ std::optional<std::string> remedy_for_missing_file(const WorkDir& work_dir, cons
   re2::StringPiece rest(text);
   for (std::string word; RE2::FindAndConsume(&rest, kWord, &word);) {
     const sys::Path path = (work_dir.folder(cwd) / word).lexically_normal();
-    const sys::Path relative = path.lexically_relative(work_dir.root);
+    const auto relative = sys::path_below(work_dir.root, path);
     std::error_code ignored;
-    if (relative.empty() || *relative.begin() == ".." || std::filesystem::exists(path, ignored)) continue;
-    const auto theirs = std::filesystem::status(work_dir.work_tree / relative, ignored);
+    if (!relative || std::filesystem::exists(path, ignored)) continue;
+    const auto theirs = std::filesystem::status(work_dir.work_tree / *relative, ignored);
     // A program is the build's to make.
     const bool is_program = is_regular_file(theirs) &&
                             (theirs.permissions() & std::filesystem::perms::owner_exec) != std::filesystem::perms::none;

@@ -15,11 +15,6 @@ const checkout::WorkDir* checkout_of(const Builds& builds, Side side) {
   return tree != nullptr && tree->work_dir.guard != nullptr ? &tree->work_dir : nullptr;
 }
 
-std::optional<sys::Path> path_below(const sys::Path& folder, const sys::Path& path) {
-  const sys::Path relative = path.lexically_relative(folder);
-  return relative.empty() || *relative.begin() == ".." ? std::nullopt : std::optional(relative);
-}
-
 // Its real path, if it is a file in neither checkout.
 std::optional<sys::Path> file_outside(const Builds& builds, const sys::Path& path) {
   std::error_code error;
@@ -27,7 +22,7 @@ std::optional<sys::Path> file_outside(const Builds& builds, const sys::Path& pat
   if (error || !fs::is_regular_file(real, error)) return std::nullopt;
   for (const Side side : kBothSides) {
     const checkout::WorkDir* own = checkout_of(builds, side);
-    if (own != nullptr && path_below(own->root, real)) return std::nullopt;
+    if (own != nullptr && sys::path_below(own->root, real)) return std::nullopt;
   }
   return real;
 }
@@ -35,7 +30,7 @@ std::optional<sys::Path> file_outside(const Builds& builds, const sys::Path& pat
 // A file of the work tree stands in for a revision's own, unless each revision has just the same. One that neither
 // has, such as a tool that git ignores, is no part of what is compared.
 bool stands_in_for_own(const Builds& builds, const sys::Path& file) {
-  const auto relative = path_below(checkout_of(builds, kCandidate)->work_tree, file);
+  const auto relative = sys::path_below(checkout_of(builds, kCandidate)->work_tree, file);
   if (!relative || std::ranges::count(*relative, ".git") != 0) return false;
   BySide<sys::Path> own;
   for (const Side side : kBothSides) {
@@ -73,9 +68,12 @@ std::optional<results::Failure> check_named_files(const config::Benchmark& bench
   for (const config::Role& role : benchmark.roles) {
     if (!role.is_measured()) continue;
     const sys::Path cwd = own->folder(role.cwd);
-    const std::string words = replace_all(role.run, "=", " ");
-    for (const std::string_view word : split(words, ' ')) {
-      const auto file = file_outside(builds, cwd / replace_all(replace_all(word, "'", ""), "\"", ""));
+    // A word may be a whole script, or a flag with its value.
+    std::vector<std::string> words = sys::command_words(role.run);
+    const std::string pieces = replace_all(replace_all(replace_all(role.run, "=", " "), "'", ""), "\"", "");
+    for (const std::string_view piece : split(pieces, ' ')) words.emplace_back(piece);
+    for (const std::string& word : words) {
+      const auto file = file_outside(builds, cwd / word);
       if (file && stands_in_for_own(builds, *file)) return runs_work_trees_file(*file, builds);
     }
     const auto found = sys::find_program(sys::command_words(role.run).at(0), cwd);
@@ -83,7 +81,7 @@ std::optional<results::Failure> check_named_files(const config::Benchmark& bench
     if (!program) continue;
     if (stands_in_for_own(builds, *program)) return runs_work_trees_file(*program, builds);
     // One that the checkout only links to, as a virtual environment does, is a tool that the build has fetched.
-    const bool is_linked = path_below(own->root, (cwd / *found).lexically_normal()).has_value();
+    const bool is_linked = sys::path_below(own->root, (cwd / *found).lexically_normal()).has_value();
     if (!is_linked && builds.tree(kBase) != nullptr && builds.started() &&
         was_written_since(*program, *builds.started()))
       return built_outside(*program);

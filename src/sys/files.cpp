@@ -282,6 +282,11 @@ Fd try_lock(const Path& path) {
                           "Use a file system that has locks.");
 }
 
+std::optional<Path> path_below(const Path& folder, const Path& path) {
+  const Path relative = path.lexically_relative(folder);
+  return relative.empty() || *relative.begin() == ".." ? std::nullopt : std::optional(relative);
+}
+
 Path own_executable() { return fs::read_symlink("/proc/self/exe"); }
 
 std::optional<Path> find_helper(std::string_view name) {

@@ -84,6 +84,9 @@ class TemporaryFolder {
 // An exclusive lock that lasts as long as the descriptor, so a crash releases it. Unset if it is taken.
 Fd try_lock(const Path& path);
 
+// The way from a folder to what is in it, or to itself, by their names alone. Unset for any other path.
+std::optional<Path> path_below(const Path& folder, const Path& path);
+
 Path own_executable();
 // One of our programs in libexec/whyslow, of the build tree or the installation.
 std::optional<Path> find_helper(std::string_view name);

@@ -1,4 +1,4 @@
-"""Counts against known answers and against callgrind.
+"""Counts against known answers.
 
 A function made by DEFINE_WORK runs 2 * rounds + 1 instructions. whyslow refuses to write a profile in which
 any function's cost by stack differs from its cost by address, so every recording here checks that too.
@@ -8,7 +8,6 @@ import shutil
 
 import pytest
 from support.driver import run
-from support.profilers import WITHOUT_REP
 
 
 @pytest.mark.parametrize("engine", ["whyslow", "callgrind"])
@@ -99,17 +98,15 @@ def test_coroutines_keep_their_own_stacks(build, record):
     assert recording.stacks("after") == {"main;scheduler;after": 3 * 201}
 
 
-@pytest.mark.parametrize("mode", ["fault", "fault-with-information"])
+@pytest.mark.parametrize("mode", ["fault", "fault-with-information", "fault-without-warning"])
 def test_a_fault_neither_loses_nor_repeats_instructions(build, record, mode):
     assert record(build("unwinding.cpp"), mode).function("touch")["self"] == 3 * 6
 
 
-def test_a_fault_that_was_not_followed_precisely_is_pointed_out(build, record):
+def test_what_follows_a_fault_that_is_not_resumed_is_not_counted(build, record):
     recording = record(build("unwinding.cpp"), "survive")
-    # The first round counts all six instructions; the later ones, the two that ran.
-    assert recording.function("touch")["self"] == 6 + 2 + 2
+    assert recording.function("touch")["self"] == 3 * 2
     assert recording.stacks("after") == {"main;survivor;after": 3 * 201}
-    assert "although they never ran" in recording.warnings
 
 
 def test_generated_code_is_counted(build, record):
@@ -182,21 +179,3 @@ def test_system_calls_by_name_and_stack(build, record):
     recording = record(build("scoped.cpp"), "functions")
     [(stack, count)] = recording.stacks("getppid", "--event", "syscalls", "--where", "syscall=getppid").items()
     assert (stack.split(";")[-2], count) == ("app::parse_document", 6)
-
-
-@pytest.mark.parametrize("command", [["sort", "words"], ["gzip", "-kf", "words"]], ids=lambda command: command[0])
-def test_totals_agree_with_callgrind(record, tmp_path, command):
-    (tmp_path / "words").write_text("".join(f"{number * 7919 % 10007}\n" for number in range(5000)))
-    (tmp_path / "words.gz").touch()
-    loops = ["--env", WITHOUT_REP]
-    ours, theirs = record(*command, options=loops), record(*command, options=[*loops, "--engine", "callgrind"])
-    assert ours.total == pytest.approx(theirs.total, rel=0.0001)
-    assert "cannot seed" in theirs.warnings
-
-
-def test_functions_agree_with_callgrind(build, record):
-    program = build("unwinding.cpp")
-    ours, theirs = record(program, "recursion"), record(program, "recursion", options=["--engine", "callgrind"])
-    for name in ["is_even", "is_odd", "recurser"]:
-        assert ours.function(name)["self"] == theirs.function(name)["self"]
-        assert ours.function(name)["calls"] == theirs.function(name)["calls"]

@@ -5,9 +5,9 @@ import subprocess
 from collections import Counter
 
 import pytest
-from support.random_program import REPEATED, random_program
 from support.driver import run
 from support.profilers import WITHOUT_REP
+from support.random_program import REPEATED, random_program
 
 SEEDS = range(int(os.environ.get("WHYSLOW_RANDOM_PROGRAMS", "6")))
 # Each takes other paths through the translator.
@@ -51,3 +51,47 @@ def test_a_random_program(build, record, tmp_path, seed, layout):
     assert {n: counted[n] for n in counted.keys() - repeated} == {n: stepped[n] for n in stepped.keys() - repeated}
 
 
+@pytest.fixture
+def beside_callgrind(record):
+    """Gives two recordings of a command, on processors that are alike."""
+
+    def record_twice(*command):
+        loops = ["--env", WITHOUT_REP]
+        theirs = record(*command, options=[*loops, "--engine", "callgrind"])
+        assert "cannot seed" in theirs.warnings
+        return record(*command, options=[*loops, "--cpu", "x86-64-v3"]), theirs
+
+    return record_twice
+
+
+def outside_the_loader(recording):
+    """Valgrind has it load one more library, and no vDSO."""
+    return sum(cost for name, cost in recording.costs("object").items() if "ld-linux" not in name)
+
+
+@pytest.mark.parametrize("command", [["sort", "words"], ["gzip", "-kf", "words"]], ids=lambda command: command[0])
+def test_totals_agree_with_callgrind(beside_callgrind, tmp_path, command):
+    (tmp_path / "words").write_text("".join(f"{number * 7919 % 10007}\n" for number in range(5000)))
+    (tmp_path / "words.gz").touch()
+    ours, theirs = beside_callgrind(*command)
+    assert outside_the_loader(ours) == pytest.approx(outside_the_loader(theirs), rel=0.0001)
+
+
+@pytest.mark.parametrize("mode", ["recursion", "throw", "coroutines"])
+def test_lines_agree_with_callgrind(build, beside_callgrind, mode):
+    def own_lines(recording):
+        rows = recording.show("--by", "line")["rows"]
+        lines = Counter()
+        for row in rows:
+            lines[row["line"]] += row["self"] if (row["file"] or "").endswith("unwinding.cpp") else 0
+        return +lines
+
+    ours, theirs = beside_callgrind(build("unwinding.cpp", "-fno-plt"), mode)
+    assert own_lines(ours) == own_lines(theirs) != {}
+
+
+def test_functions_agree_with_callgrind(build, beside_callgrind):
+    ours, theirs = beside_callgrind(build("unwinding.cpp"), "recursion")
+    for name in ["is_even", "is_odd", "recurser"]:
+        assert ours.function(name)["self"] == theirs.function(name)["self"]
+        assert ours.function(name)["calls"] == theirs.function(name)["calls"]

@@ -6,19 +6,43 @@ import pytest
 from support.driver import PROGRAM, Whyslow, run
 
 
-@pytest.mark.parametrize("engine", ["whyslow", "callgrind"])
-@pytest.mark.parametrize("mode", ["parent", "child"])
-def test_avx_512(build, refusal, engine, mode):
-    message = refusal(build("undecodable.c"), mode, options=["--engine", engine])
+@pytest.mark.parametrize("child", [[], ["child"]])
+def test_avx_512_under_callgrind(build, refusal, child):
+    message = refusal(build("undecodable.c"), "avx512", *child, options=["--engine", "callgrind"])
     assert "AVX-512" in message
     assert "-march=x86-64-v3" in message
-    assert engine == "callgrind" or "in add_vectors at " in message
 
 
-def test_another_undecodable_instruction(build, refusal):
-    message = refusal(build("undecodable.c"), "other")
-    assert "an instruction that Valgrind cannot run, in read_key_rights" in message
-    assert "0f 01 ee" in message
+@pytest.mark.parametrize(
+    ("mode", "words"),
+    [
+        ("absent", ["SIGILL", "cannot run `v4fmaddps", "in add_four_times at ", "-march="]),
+        ("trap", ["SIGILL", "a trap, `ud2` in main"]),
+        ("int80", ["cannot translate: `int 0x80` in call_as_32_bits at ", "--measure time"]),
+        ("step", ["trap flag", "--measure time"]),
+        ("ptrace", ["the system call ptrace", "--measure time"]),
+        ("seccomp", ["with seccomp", "sandbox off"]),
+        ("address", ["the address 0x60000000", "-pie"]),
+    ],
+)
+def test_what_cannot_be_run_is_named(build, refusal, mode, words):
+    message = refusal(build("undecodable.c"), mode)
+    assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize("mode", ["int80", "ptrace", "seccomp"])
+def test_a_child_that_cannot_be_counted_fails_the_run(build, refusal, mode):
+    assert "--measure time" in refusal(build("undecodable.c"), mode, "child")
+
+
+def test_a_child_that_crashes_as_it_does_natively_is_counted(build, record):
+    assert record(build("undecodable.c"), "absent", "child").function("add_four_times")["calls"] == 1
+
+
+def test_a_32_bit_program(refusal, tmp_path):
+    (tmp_path / "old.s").write_text(".globl _start\n_start: mov $1, %eax; xor %ebx, %ebx; int $0x80\n")
+    run("gcc", "-m32", "-nostdlib", "-static", "old.s", "-o", "old", cwd=tmp_path)
+    assert "./old is not an x86-64 program" in refusal("sh", "-c", "./old; true")
 
 
 @pytest.mark.parametrize(
@@ -36,28 +60,26 @@ def test_a_command_that_fails(refusal, command, cause):
     assert cause in refusal(*command)
 
 
-def test_a_program_that_valgrind_cannot_start(refusal, tmp_path):
+def test_a_script_without_its_interpreter(record, refusal, tmp_path):
     script = tmp_path / "script"
     script.write_text("#!/no/such/interpreter\n")
     script.chmod(0o755)
     assert f"could not start {script}" in refusal(script)
-    assert f"could not start {script}" in refusal("sh", "-c", f"{script}; true")
+    assert record("sh", "-c", f"{script}; echo $?").output == "127\n"
 
 
 def test_a_time_out(refusal):
     assert "timed out" in refusal("sh", "-c", "while :; do :; done", options=["--timeout", "0.5"])
 
 
-def test_a_fault_that_the_engine_was_not_ready_for(build, refusal):
-    assert "SA_SIGINFO" in refusal(build("unwinding.cpp"), "fault-without-warning")
-
-
 def test_a_rust_program_that_crashes(build, refusal):
     assert "was killed by SIGSEGV" in refusal(build("crash.rs"))
 
 
-def test_no_valgrind(refusal):
-    assert "apt install valgrind" in refusal("true", env={"WHYSLOW_VALGRIND": "/no/such/valgrind"})
+def test_only_callgrind_needs_valgrind(record, refusal):
+    absent = {"WHYSLOW_VALGRIND": "/no/such/valgrind"}
+    assert record("true", env=absent).total > 0
+    assert "apt install valgrind" in refusal("true", options=["--engine", "callgrind"], env=absent)
 
 
 def test_an_installation_can_be_moved(build, tmp_path):
@@ -82,7 +104,6 @@ def test_an_installation_can_be_moved(build, tmp_path):
         ("kill -SEGV $$", "It crashed"),
         ("echo no such table; exit 1", "See what it printed"),
         ("echo DATA_HOME is not set; exit 1", "It names DATA_HOME"),
-        ("dd bs=256G count=1 if=/dev/null", "its address space"),
         ("echo lost > /dev/full; true", "Free some disk space"),
     ],
 )

@@ -55,8 +55,10 @@ def test_a_child_that_is_stopped_before_it_starts(build, record):
     assert record(build("processes.c"), "stillborn").function("after")["self"] == 201
 
 
-def test_a_system_call_that_valgrind_refuses_is_pointed_out(build, record):
-    assert "(number 1000)" in record(build("processes.c"), "unknown-call").warnings
+def test_a_system_call_that_is_not_known(build, record):
+    program = build("processes.c")
+    assert record(program, "unknown-call").costs("label:syscall", "--event", "syscalls")["syscall_1000"] == 1
+    assert "(number 1000)" in record(program, "unknown-call", options=["--engine", "callgrind"]).warnings
 
 
 def test_input_and_output_pass_through(record):

@@ -28,6 +28,15 @@ def test_a_static_rust_hash_map(build, record):
     assert {record(program, options=["--seed", seed]).total for seed in "23"} != {total}
 
 
+def test_addresses_repeat(record):
+    maps = {record("cat", "/proc/self/maps").output for _ in range(3)}
+    assert len(maps) == 1 and "[stack]" in maps.pop()
+
+
+def test_a_call_that_a_signal_restarts_counts_once(record):
+    assert len(totals_of_ten_runs(record, "sh", "-c", "for n in 1 2 3 4 5 6 7 8; do /bin/true; done")) == 1
+
+
 def drawn(record, program, *options):
     return dict(line.split() for line in record(program, options=options).output.splitlines())
 
@@ -52,14 +61,10 @@ def test_real_randomness(build, record):
 
 
 def test_the_environment_is_small_and_fixed(record, tmp_path):
-    (tmp_path / ".valgrindrc").write_text("--no-such-option\n")
-    ours = {"SECRET": "hidden", "WANTED": "passed", "VALGRIND_OPTS": "--no-such-option", "HOME": str(tmp_path)}
+    ours = {"SECRET": "hidden", "WANTED": "passed", "HOME": str(tmp_path)}
     output = record("env", options=["--env", "TZ=CET", "--pass-env", "WANTED"], env=ours).output
     seen = dict(line.split("=", 1) for line in output.splitlines())
-    assert seen.keys() == {
-        *["HOME", "LC_ALL", "PATH", "PWD", "TMPDIR", "TZ", "WHYSLOW_PADDING"],
-        *["LD_PRELOAD", "VALGRIND_LIB", "WANTED"],
-    }
+    assert seen.keys() == {"HOME", "LC_ALL", "PATH", "PWD", "TMPDIR", "TZ", "WHYSLOW_PADDING", "WANTED"}
     assert (seen["LC_ALL"], seen["TZ"], seen["WANTED"]) == ("C", "CET", "passed")
 
 

@@ -72,6 +72,20 @@ def test_fingerprints_are_kept_apart_with_a_warning(whyslow, repo):
     assert "different fingerprints" in whyslow.json("history", "--explain", f"{first}..HEAD")["warnings"][0]
 
 
+def test_a_level_stands_in_for_the_processor(whyslow, repo):
+    native = whyslow.json("track")["machine"]["facts"]
+    assert "avx2" in native["features"].split() and native["cpu"]
+    by_flag = whyslow.json("track", "--cpu", "x86-64-v3", "--cpu", "0")["machine"]["facts"]
+    assert not by_flag.keys() & {"cpu", "features", "processors"} and by_flag["options"] == "--cpu x86-64-v3"
+
+    config = repo.path / "whyslow.toml"
+    config.write_text('cpu = "x86-64-v3"\n' + config.read_text())
+    repo.commit()
+    assert whyslow.json("track")["machine"]["facts"] == by_flag
+    history = whyslow.json("history", "--event", "instructions")
+    assert sorted(len(series["points"]) for series in history["series"]) == [1, 2]
+
+
 def test_pruning_takes_profiles_and_leaves_results(whyslow, repo):
     commits = commit_sizes(repo, [10000, 10001, 10002])
     whyslow("track", "HEAD~3..", "--keep-profiles", 2)

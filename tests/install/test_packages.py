@@ -56,13 +56,13 @@ class Installation:
 
     def check_files(self, *files):
         common = ["bash-completion/completions/whyslow", "fish/vendor_completions.d/whyslow.fish"]
-        common += ["whyslow/whyslow.schema.json", "doc/whyslow/COPYING.engine", "doc/whyslow/docs/install.md"]
+        common += ["whyslow/whyslow.schema.json", "doc/whyslow/docs/install.md"]
         assert [name for name in (*common, *files) if not (self.prefix / "share" / name).stat().st_size] == []
 
     def check_notices(self, *packages):
         notices = self.prefix / "share/doc/whyslow"
         listed = re.findall(r"(?m)^  (\S+) ", (notices / "copyright").read_text())
-        assert {"valgrind", "libiberty-dev", "libcli11-dev", "libc6-dev", "preact", "uplot", *packages} <= set(listed)
+        assert {"libiberty-dev", "libcli11-dev", "libc6-dev", "preact", "uplot", *packages} <= set(listed)
         for name in listed:
             assert re.search("(?i)copyright", (notices / "licences" / name).read_text(errors="replace")), name
         assert "GNU GENERAL PUBLIC LICENSE" in (notices / "licences/common/GPL-2").read_text()
@@ -77,8 +77,7 @@ def check_dependencies(deb, program):
     libraries = libraries_of(program)
     needed = [libraries[name] for name in re.findall(r"NEEDED.*\[(lib.*)\]", run("readelf", "--dynamic", program))]
     assert needed and {"git", *map(owner_of, needed)} <= {part.split()[0] for part in depends.split(",")}
-    release = run("valgrind", "--version").strip().removeprefix("valgrind-")
-    assert re.search(rf"valgrind \(>= (\d+:)?{release}\), valgrind \(<< (\d+:)?{release}\.0~\)", depends)
+    assert "valgrind" not in depends
     assert "Inst whyslow" in run("apt-get", "install", "--simulate", "--no-install-recommends", "--reinstall", deb)
 
 
@@ -105,9 +104,9 @@ def check_tarball(folder, repo):
     assert set(map(owner_of, left_to_the_machine)) == {"libc6"}
     assert not list(prefix.rglob("libc.so*"))
 
-    # Callgrind is carried too, and the program's environment does not show where the installation is.
-    seen = installed("record", "--measure", "cache", "-o", folder / "profile", "--", "env")
-    assert "LD_PRELOAD" in seen and "moved" not in seen and "LD_LIBRARY_PATH" not in seen
+    # The program's environment does not show where the installation is.
+    seen = installed("record", "-o", folder / "profile", "--", "env")
+    assert "TMPDIR" in seen and "moved" not in seen and "LD_LIBRARY_PATH" not in seen
     return installed
 
 

@@ -20,9 +20,10 @@ def test_an_installation_can_be_moved_and_runs_the_demo(whyslow, tmp_path):
     assert "parse_header" in first_cause and "src/http.cpp:" in first_cause
 
 
-def test_doctor_says_when_valgrind_is_missing(whyslow):
-    done = whyslow("doctor", env={"WHYSLOW_VALGRIND": "/no/such/valgrind"}, status=3)
-    assert "problem" in done.stdout and "algrind" in done.stdout
+def test_doctor_says_what_a_missing_valgrind_is_needed_for(whyslow):
+    checks = whyslow.json("doctor", env={"WHYSLOW_VALGRIND": "/no/such/valgrind"})["checks"]
+    [valgrind] = [check for check in checks if check["name"] == "valgrind"]
+    assert valgrind["status"] == "ok" and "--engine callgrind" in valgrind["finding"]
 
 
 @pytest.mark.parametrize(

@@ -95,10 +95,8 @@ def test_a_run_that_fails_is_never_a_fast_one(whyslow, command, message):
     assert message in whyslow("compare", "--exec", "true", command, *TIME, "--timeout", "2s", status=3).stdout
 
 
-def test_timing_needs_no_valgrind_and_stops_what_is_left_behind(whyslow):
-    done = whyslow(
-        "compare", "--exec", "true", "sleep 600 &", *ONE_SAMPLE, env={"WHYSLOW_VALGRIND": "/absent"}, status=3
-    )
+def test_timing_stops_what_is_left_behind(whyslow):
+    done = whyslow("compare", "--exec", "true", "sleep 600 &", *ONE_SAMPLE, status=3)
     assert "background processes" in done.stderr and "1 pair" in done.stdout
 
 

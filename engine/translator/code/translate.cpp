@@ -89,7 +89,7 @@ class BlockWriter {
     // Each load is aligned, since a program can ask for faults on those that are not.
     for (uint32_t offset = 0, width = 0; offset < size; offset += width) {
       width = (start + offset) % 4 == 0 && offset + 4 <= size ? 4 : 1;
-      
+
       code.bytes({width == 1 ? 0x80U : 0x81U, offset <= INT8_MAX ? 0x79U : 0xb9U});  // cmp $bytes, offset(%rcx)
       offset <= INT8_MAX ? code.bytes({offset}) : code.value(offset);
       code.copy(pointer_at<const uint8_t>(start + offset), width);

@@ -14,7 +14,57 @@ namespace {
 
 constexpr Addr kNearBegin = 0x1000'0000;
 
-constinit Vector<Region> all_regions;  // sorted and disjoint
+constexpr Addr kFarBegin = 0x4000'0000'0000;
+
+// Sorted and disjoint. New ones mostly come near the front, so it has room at both ends.
+class RegionList {
+ public:
+  size_t size() const { return end_ - begin_; }
+  Region& operator[](size_t index) const { return begin_[index]; }
+  Region* begin() const { return begin_; }
+  Region* end() const { return end_; }
+
+  void insert(size_t index, const Region& region) {
+    if (begin_ == room_.data() || end_ == room_.data() + room_.size()) move_to_middle();
+    if (index < size() / 2) {
+      std::copy(begin_, begin_ + index, begin_ - 1);
+      --begin_;
+    } else {
+      std::copy_backward(begin_ + index, end_, end_ + 1);
+      ++end_;
+    }
+    begin_[index] = region;
+  }
+
+  void erase(size_t from, size_t to) {
+    if (from == to) return;
+    if (from < size() - to) {
+      begin_ = std::copy_backward(begin_, begin_ + from, begin_ + to);
+    } else {
+      end_ = std::copy(begin_ + to, end_, begin_ + from);
+    }
+  }
+
+ private:
+  void move_to_middle() {
+    const size_t spare = size() + 64;
+    const std::span room(allocate_zeroed<Region>(size() + (2 * spare)), size() + (2 * spare));
+    end_ = std::copy(begin_, end_, &room[spare]);
+    begin_ = &room[spare];
+    release(std::exchange(room_, room).data());
+  }
+
+  std::span<Region> room_;
+  Region* begin_ = nullptr;
+  Region* end_ = nullptr;
+};
+
+constinit RegionList all_regions;
+bool guards_all = false;
+
+// No gap above the last place that was found is larger than this, which saves passing each mapping again.
+Addr searched_down_to = kFarEnd;
+uint64_t largest_gap_passed = 0;
 
 // Of the first that ends after the address.
 size_t index_from(Addr address) {
@@ -52,6 +102,12 @@ void retire_code_of(const MappedFile* file) {
   }
 }
 
+void remove_regions(Addr begin, Addr end) {
+  note_changed(begin, end);
+  const size_t first = split_at(begin);
+  all_regions.erase(first, split_at(end));
+}
+
 bool overlaps_engine(Addr begin, uint64_t size) {
   return begin < address_of(engine_end) && begin + size > address_of(engine_begin);
 }
@@ -66,7 +122,12 @@ const Region* region_at(Addr address) {
 }
 
 bool is_guarded(const Region& region) {
-  return (region.protection & PROT_WRITE) != 0 || region.shared || (region.file != nullptr && !is_elf(*region.file));
+  return guards_all || (region.protection & PROT_WRITE) != 0 || region.shared ||
+         (region.file != nullptr && !is_elf(*region.file));
+}
+
+void guard_all_code() {
+  if (!std::exchange(guards_all, true)) note_changed(0, kFarEnd);
 }
 
 void note_code_at(Addr address) { all_regions[index_from(address)].has_code = true; }
@@ -84,11 +145,17 @@ Addr find_near_place(uint64_t size, uint64_t alignment) {
 }
 
 Addr find_far_place(uint64_t size, uint64_t alignment) {
-  Addr end = kFarEnd;
-  for (size_t index = index_from(kFarEnd); end > kFarBegin && size <= end - kFarBegin;
-       end = all_regions[--index].begin) {
+  if (size <= largest_gap_passed) {
+    searched_down_to = kFarEnd;
+    largest_gap_passed = 0;
+  }
+  size_t index = index_from(searched_down_to);
+  Addr end = index < all_regions.size() ? std::min(all_regions[index].begin, kFarEnd) : kFarEnd;
+  for (; end > kFarBegin && size <= end - kFarBegin; end = all_regions[--index].begin) {
     const Addr place = (end - size) & -alignment;
+    searched_down_to = end;
     if (index == 0 || place >= all_regions[index - 1].end) return place;
+    largest_gap_passed = std::max(largest_gap_passed, end - all_regions[index - 1].end);
   }
   return 0;
 }
@@ -118,13 +185,12 @@ void note_changed(Addr begin, Addr end) {
 }
 
 void note_unmapped(Addr begin, Addr end) {
-  note_changed(begin, end);
-  const size_t first = split_at(begin);
-  all_regions.erase(first, split_at(end));
+  remove_regions(begin, end);
+  if (begin < kFarEnd) searched_down_to = std::max(searched_down_to, std::min(end, kFarEnd));
 }
 
 void note_mapped(const Region& region) {
-  note_unmapped(region.begin, region.end);
+  remove_regions(region.begin, region.end);
   const size_t index = index_from(region.begin);
   all_regions.insert(index, region);
   merge(index, index + 1);

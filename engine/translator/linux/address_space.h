@@ -5,7 +5,9 @@
 //
 //   0x0000'1000'0000  the near arena: programs and libraries, whose data translated code can then reach from %rip
 //   0x0000'6000'0000  the engine, with its code cache
-//   0x4000'0000'0000  the far arena: the heap from below, and from above the stack and all other mappings
+//   0x4000'0000'0000  the far arena, which fills from above
+//   0x5500'0000'0000    the heap; from here on, the sanitizers allow a program's own memory too
+//   0x5680'0000'0000    the top of the stack, and of the arena
 //
 // The engine's other memory lies wherever the kernel puts it.
 #pragma once
@@ -19,8 +21,8 @@
 
 namespace engine {
 
-inline constexpr Addr kFarBegin = 0x4000'0000'0000;
-inline constexpr Addr kFarEnd = 0x5000'0000'0000;
+inline constexpr Addr kHeapBegin = 0x5500'0000'0000;
+inline constexpr Addr kFarEnd = 0x5680'0000'0000;
 
 // Pages in a row that are alike.
 struct Region {
@@ -41,9 +43,11 @@ std::span<const Region> regions();
 const Region* region_at(Addr address);
 // Whether its code may change without the engine hearing of it.
 bool is_guarded(const Region& region);
+// From now on all may, since the program can write past the protection of its pages.
+void guard_all_code();
 void note_code_at(Addr address);
 
-// The lowest or highest free place that is large enough; 0 if there is none.
+// A free place that is large enough, as low or as high as can be; 0 if there is none.
 Addr find_near_place(uint64_t size, uint64_t alignment = kPageSize);
 Addr find_far_place(uint64_t size, uint64_t alignment = kPageSize);
 // Of the program's mappings and of the engine.

@@ -7,9 +7,9 @@
 
 #include "core/channel.h"
 #include "core/harness_timer.h"
-#include "translator/linux/connection.h"
 #include "translator/linux/disguise.h"
 #include "translator/linux/exec.h"
+#include "translator/linux/hidden_descriptors.h"
 #include "translator/linux/memory_calls.h"
 #include "translator/linux/processes.h"
 #include "translator/linux/signal_frame.h"
@@ -30,7 +30,7 @@ int64_t refused(const CallArguments& /*arguments*/) {
 
 template <int64_t kNumber>
 int64_t duplicate_onto(const CallArguments& arguments) {
-  channel::make_way(arguments[1]);
+  make_way(arguments[1]);
   return system_call(kNumber, arguments);
 }
 
@@ -79,6 +79,7 @@ constexpr auto kRows = std::to_array<CallRow>({
     {SYS_mprotect, 0, protect_memory},
     {SYS_pkey_mprotect, 0, protect_memory_with_key},
     {SYS_madvise, 0, advise_on_memory},
+    {SYS_mlockall, 0, lock_all_memory},
     {SYS_brk, 0, move_break},
     {SYS_shmat, 0, attach_segment},
     {SYS_shmdt, 0, detach_segment},
@@ -142,7 +143,7 @@ constexpr auto kRows = std::to_array<CallRow>({
     {SYS_mkdir, kNeedsSpace},
     // Descriptors.
     {SYS_close, kOnDescriptor},
-    {SYS_close_range, 0, channel::close_range},
+    {SYS_close_range, 0, call_close_range},
     {SYS_dup, kPrompt | kOnDescriptor},
     {SYS_dup2, kOnDescriptor, duplicate_onto<SYS_dup2>},
     {SYS_dup3, kOnDescriptor, duplicate_onto<SYS_dup3>},

@@ -15,7 +15,7 @@ enum CallTrait : uint16_t {
   kReadsToVector = 1U << 6U,   // likewise
   kOpens = 1U << 7U,           // its flags come after its path
   kMaskIsIndirect = 1U << 8U,  // its mask argument points at a pointer
-  kOnProcess = 1U << 9U,  // its first argument is a pid
+  kOnProcess = 1U << 9U,       // its first argument is a pid
 };
 
 struct CallRow {

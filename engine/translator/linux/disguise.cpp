@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "core/options.h"
-#include "translator/linux/loader.h"
 #include "translator/linux/own_files.h"
 
 namespace engine {
@@ -29,7 +28,7 @@ int64_t call_getcwd(const CallArguments& arguments) {
   const Path shown = disguised_path(real.data());
   const size_t size = shown.view().size() + 1;
   if (size > arguments[1]) return -ERANGE;
-  return copy_checked(pointer_at<void>(arguments[0]), shown.c_str(), size) ? static_cast<int64_t>(size) : -EFAULT;
+  return copy_to_program(arguments[0], shown.c_str(), size) ? static_cast<int64_t>(size) : -EFAULT;
 }
 
 int64_t call_readlink(const CallArguments& arguments) {
@@ -44,14 +43,11 @@ int64_t call_readlinkat(const CallArguments& arguments) {
   if (std::string_view rest = link.view(); !take_prefix(rest, "/proc/") || capacity <= 0)
     return system_call(SYS_readlinkat, arguments);
   Path target;
-  if (own_file_named(link.view()) == OwnFile::kExecutable) {
-    target.add(loaded_program().path);
-  } else if (const int64_t error = target.read_link(link.c_str()); is_error(error)) {
-    return error;
-  }
+  if (own_file_named(link.view()) == OwnFile::kExecutable) link = link_to_program();
+  if (const int64_t error = target.read_link(link.c_str()); is_error(error)) return error;
   const Path shown = disguised_path(target.view());
   const size_t size = std::min<size_t>(shown.view().size(), capacity);
-  return copy_checked(pointer_at<void>(arguments[2]), shown.c_str(), size) ? static_cast<int64_t>(size) : -EFAULT;
+  return copy_to_program(arguments[2], shown.c_str(), size) ? static_cast<int64_t>(size) : -EFAULT;
 }
 
 bool is_parent_alias(uint64_t pid) { return options.seeded && static_cast<int>(pid) == kParentAlias; }

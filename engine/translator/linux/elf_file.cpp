@@ -74,7 +74,7 @@ void ElfFile::map_segment(const Elf64_Phdr& segment) const {
   map_or_refuse(page_floor(begin), page_ceiling(file_end), protection, descriptor_, page_floor(segment.p_offset));
   if (segment.p_memsz <= segment.p_filesz) return;
   static constexpr std::array<char, kPageSize> kZeros{};
-  copy_checked(pointer_at<void>(file_end), kZeros.data(), page_ceiling(file_end) - file_end);
+  copy_to_program(file_end, kZeros.data(), page_ceiling(file_end) - file_end);
   map_or_refuse(page_ceiling(file_end), page_ceiling(begin + segment.p_memsz), protection);
 }
 

@@ -16,6 +16,7 @@
 #include "translator/linux/loader.h"
 #include "translator/linux/own_files.h"
 #include "translator/linux/signals.h"
+#include "translator/linux/turns.h"
 #include "translator/routines.h"
 #include "translator/text.h"
 
@@ -49,7 +50,7 @@ class ExecStrings {
     for (; list != 0; list += sizeof(Addr)) {
       const auto item = peek<Addr>(list);
       if (item == 0) break;
-      const int64_t length = item ? string_length_checked(*item, kLongestString) : -1;
+      const int64_t length = item ? length_of_text_at(*item, kLongestString) : -1;
       if (length < 0) return -EFAULT;
       if (text_.size() > INT32_MAX / 2) return -E2BIG;
       add({pointer_at<const char>(*item), static_cast<size_t>(length)}, prefix);
@@ -179,6 +180,7 @@ int64_t replace_program(const Path& path, const Path& name, Addr arguments, Addr
   int64_t error = strings.add_from_program(environment, protocol::kVariablePrefix);
   const auto mask = error == 0 ? block_signals() : std::nullopt;
   if (mask) {
+    let_borrowers_finish();
     const Handover handover{self.process->connection, static_cast<int>(file), name.c_str(), *mask};
     add_options(strings, handover, self.random.next_child_seed());
     strings.add_option("markers-on", options.markers ? running.markers_on : 0);
@@ -209,7 +211,7 @@ int64_t call_execveat(const CallArguments& arguments) {
   if (name.view().empty() && (flags & AT_EMPTY_PATH) == 0) return -ENOENT;
   if (folder == AT_FDCWD || name.c_str()[0] == '/') {
     const bool is_own = own_file_named(name.view()) == OwnFile::kExecutable;
-    return replace_program(is_own ? Path(loaded_program().path) : name, name, arguments[2], arguments[3], flags);
+    return replace_program(is_own ? link_to_program() : name, name, arguments[2], arguments[3], flags);
   }
   if (is_error(system_call(SYS_fcntl, folder, F_GETFD))) return -EBADF;
   const std::string_view slash = name.view().empty() ? "" : "/";
@@ -220,7 +222,8 @@ int64_t call_execveat(const CallArguments& arguments) {
 
 void exec_command(const char* const* words, const char* const* environment) {
   ExecStrings strings;
-  for (const char* const* word = words; *word != nullptr; ++word) strings.add(*word);
+  strings.add(words[0]);
+  for (const char* const* word = words + 1; *word != nullptr; ++word) strings.add(*word);
   int64_t result = open_program(Path(words[0]), words[0], 0, strings);
   if (result == -ENOEXEC) {
     // As a shell would.

@@ -9,6 +9,7 @@
 #include "translator/linux/address_space.h"
 #include "translator/linux/elf_file.h"
 #include "translator/linux/exec.h"
+#include "translator/linux/hidden_descriptors.h"
 #include "translator/linux/memory_calls.h"
 
 namespace engine {
@@ -129,7 +130,6 @@ const LoadedProgram& loaded_program() { return program; }
 
 Addr load_program(const StartUp& start_up, const Handover& handover) {
   program.name = handover.name;
-  program.path = lasting_copy(path_of_descriptor(handover.program).view());
   system_call(SYS_prctl, PR_SET_NAME, program.name + folder_of(program.name).size());
 
   Images images;
@@ -143,11 +143,8 @@ Addr load_program(const StartUp& start_up, const Handover& handover) {
   vdso_file = region_at(images.vdso.bias())->file;
   lay_out_stack(start_up, images);
 
-  const Addr entry = interpreter.view().empty() ? images.program.entry() : images.interpreter.entry();
-  // A file that has no name any more can be found only through its descriptor.
-  code_at(images.program.entry());
-  system_call(SYS_close, handover.program);
-  return entry;
+  current_thread().process->program = hide_descriptor(handover.program);
+  return interpreter.view().empty() ? images.program.entry() : images.interpreter.entry();
 }
 
 }  // namespace engine

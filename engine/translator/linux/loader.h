@@ -24,7 +24,6 @@ struct StartUp {
 
 struct LoadedProgram {
   const char* name = "";  // as it was given to exec
-  const char* path = "";  // of its ELF file
   std::string_view environment;
   std::string_view auxiliary;
 };

@@ -64,7 +64,8 @@ int64_t map_memory(const CallArguments& arguments) {
     if (!is_usable) place = choose_place(size, protection, flags);
   }
   const auto map_at = [&arguments](Addr address) {
-    return system_call(SYS_mmap, address, arguments[1], readable_if_executable(arguments[2]), arguments[3], arguments[4], arguments[5]);
+    return system_call(SYS_mmap, address, arguments[1], readable_if_executable(arguments[2]), arguments[3],
+                       arguments[4], arguments[5]);
   };
   int64_t result = map_at(place);
   // Some drivers take no advice, as that of io_uring.
@@ -117,13 +118,23 @@ int64_t advise_on_memory(const CallArguments& arguments) {
   return result;
 }
 
+int64_t lock_all_memory(const CallArguments& arguments) {
+  if (arguments[0] == 0 || (arguments[0] & ~uint64_t{MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT}) != 0) return -EINVAL;
+  for (const Region& region : regions()) {
+    if ((arguments[0] & MCL_CURRENT) == 0 || region.protection == PROT_NONE || region.end == kFarEnd) continue;
+    if (const int64_t error = system_call(SYS_mlock2, region.begin, region.end - region.begin, MLOCK_ONFAULT))
+      return error;
+  }
+  return 0;
+}
+
 int64_t move_break(const CallArguments& arguments) {
   if (break_start == 0) {
     // An odd multiple of malloc's alignment, so that with each placement blocks come to lie across other cache lines.
     constexpr Addr kStep = Addr{37} * 16;
-    break_start = break_now = kFarBegin + (options.placement * kStep % kPageSize);
+    break_start = break_now = kHeapBegin + (options.placement * kStep % kPageSize);
     map_memory(
-        {kFarBegin, break_now - kFarBegin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, ~uint64_t{0}, 0});
+        {kHeapBegin, break_now - kHeapBegin, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, ~uint64_t{0}, 0});
   }
   const Addr wanted = arguments[0];
   const Addr old_end = page_ceiling(break_now);

@@ -1,6 +1,7 @@
 #include "translator/linux/own_files.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "translator/linux/address_space.h"
 #include "translator/linux/disguise.h"
@@ -33,7 +34,7 @@ void add_mapping(std::string_view line, Vector<char>& out) {
   while (take_prefix(name, " ")) continue;
   const Path disguised = disguised_path(name);
   name = disguised.view();
-  if (begin == kFarBegin) name = "[heap]";
+  if (begin == kHeapBegin) name = "[heap]";
   if (region->end == kFarEnd) name = "[stack]";
   if (region->file != nullptr && region->file == vdso_file) name = "[vdso]";
   out.append(fields);
@@ -42,18 +43,21 @@ void add_mapping(std::string_view line, Vector<char>& out) {
   out.push('\n');
 }
 
-int64_t file_holding(std::string_view text, uint64_t flags) {
+std::optional<int64_t> file_holding(std::string_view text, uint64_t flags) {
+  rlimit limit{};
+  system_call(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+  if (text.size() > limit.rlim_cur) return std::nullopt;
   constexpr unsigned kCloseOnExec = 1;
   const int64_t file = system_call(SYS_memfd_create, "proc", (flags & O_CLOEXEC) != 0 ? kCloseOnExec : 0);
   if (!is_error(file)) system_call(SYS_pwrite64, file, text.data(), text.size(), 0);
   return file;
 }
 
-int64_t open_maps(uint64_t flags) {
+std::optional<int64_t> open_maps(uint64_t flags) {
   Vector<char> real = contents_of("/proc/thread-self/maps");
   Vector<char> shown;
   for (std::string_view rest(real.begin(), real.size()); !rest.empty();) add_mapping(take_until(rest, '\n'), shown);
-  const int64_t file = file_holding({shown.begin(), shown.size()}, flags);
+  const auto file = file_holding({shown.begin(), shown.size()}, flags);
   real.destroy();
   shown.destroy();
   return file;
@@ -69,12 +73,19 @@ std::optional<OwnFile> own_file_named(std::string_view path) {
   if (path == "exe") return OwnFile::kExecutable;
   if (path == "maps") return OwnFile::kMaps;
   if (path == "environ") return OwnFile::kEnvironment;
+  if (path == "mem") return OwnFile::kMemory;
   if (path == "auxv") return OwnFile::kAuxiliaryVector;
   return std::nullopt;
 }
 
-int64_t open_own_file(OwnFile file, uint64_t flags) {
-  if (file == OwnFile::kExecutable) return system_call(SYS_open, loaded_program().path, flags, 0);
+Path link_to_program() { return Path("/proc/thread-self/fd/", as_word(current_thread().process->program)); }
+
+std::optional<int64_t> open_own_file(OwnFile file, uint64_t flags) {
+  if (file == OwnFile::kExecutable) return system_call(SYS_open, link_to_program().c_str(), flags, 0);
+  if (file == OwnFile::kMemory) {
+    if ((flags & O_ACCMODE) != O_RDONLY) guard_all_code();
+    return std::nullopt;
+  }
   if (file == OwnFile::kMaps) return open_maps(flags);
   return file_holding(file == OwnFile::kEnvironment ? loaded_program().environment : loaded_program().auxiliary, flags);
 }

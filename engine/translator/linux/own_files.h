@@ -5,14 +5,18 @@
 #include <string_view>
 
 #include "core/kernel.h"
+#include "translator/text.h"
 
 namespace engine {
 
-enum class OwnFile : uint8_t { kExecutable, kMaps, kEnvironment, kAuxiliaryVector };
+enum class OwnFile : uint8_t { kExecutable, kMaps, kEnvironment, kAuxiliaryVector, kMemory };
 
 std::optional<OwnFile> own_file_named(std::string_view path);
 
-// Gives what open would.
-int64_t open_own_file(OwnFile file, uint64_t flags);
+// Gives what open would; or nothing, if the real file must do.
+std::optional<int64_t> open_own_file(OwnFile file, uint64_t flags);
+
+// Leads to the program's file, even if that has been removed.
+Path link_to_program();
 
 }  // namespace engine

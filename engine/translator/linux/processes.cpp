@@ -63,7 +63,7 @@ int64_t start_thread(const CloneRequest& request, SignalSet mask) {
 
 int64_t start_borrower(const CloneRequest& request, SignalSet mask) {
   Thread& self = current_thread();
-  Process process{self.process->actions, channel::connect(), true};
+  Process process{self.process->actions, channel::connect(), self.process->program, true};
   const int connection = process.connection;
   Thread& child = prepare_child(request, process, mask);
   child.alternate_stack = self.alternate_stack;
@@ -143,8 +143,7 @@ int64_t call_clone(const CallArguments& arguments) {
 int64_t call_clone3(const CallArguments& arguments) {
   CloneRequest request{SYS_clone3};
   if (arguments[1] < CLONE_ARGS_SIZE_VER0) return system_call(SYS_clone3, arguments);
-  if (!copy_checked(&request.arguments, pointer_at<void>(arguments[0]),
-                    std::min(arguments[1], sizeof request.arguments)))
+  if (!copy_from_program(&request.arguments, arguments[0], std::min(arguments[1], sizeof request.arguments)))
     return -EFAULT;
   // The kernel would clear the engine's handlers.
   request.clears_handlers = request.has(CLONE_CLEAR_SIGHAND);
@@ -172,6 +171,7 @@ int64_t exit_process(const CallArguments& arguments) {
 }
 
 void end_process() {
+  let_borrowers_finish();
   if (!current_thread().process->borrows_memory) send_report(HeapReport::kExited);
   channel::send(protocol::Message::kFinished, nullptr, 0);
 }

@@ -1,5 +1,6 @@
 #include "translator/linux/signal_frame.h"
 
+#include <utility>
 #include "core/channel.h"
 #include "translator/code/dispatch.h"
 #include "translator/code/vector_state.h"
@@ -55,7 +56,7 @@ bool write_vector_state(Addr place) {
   const ExtendedStateNote note{.size_with_end = size + 4, .components = vector_components(), .size = size};
   std::memcpy(&vector_area[ExtendedStateNote::kOffset], &note, sizeof note);
   std::memcpy(&vector_area[size], &kEndMagic, sizeof kEndMagic);
-  return copy_checked(pointer_at<void>(place), vector_area.data(), note.size_with_end);
+  return copy_to_program(place, vector_area.data(), note.size_with_end);
 }
 
 }  // namespace
@@ -84,6 +85,7 @@ bool push_signal_frame(const CaughtSignal& caught, const SignalAction& action, A
   slots[REG_TRAPNO] = static_cast<greg_t>(caught.trap);
   slots[REG_OLDMASK] = static_cast<greg_t>(caught.mask);
   slots[REG_CR2] = static_cast<greg_t>(caught.address);
+  frame.context.machine.__reserved1[0] = std::exchange(current_thread().restarts_at, 0);
   frame.context.machine.fpregs = pointer_at<_libc_fpstate>(vectors);
   if (!write_vector_state(vectors) || !poke(place, frame)) return false;
 
@@ -100,8 +102,9 @@ bool push_signal_frame(const CaughtSignal& caught, const SignalAction& action, A
 
 std::optional<SignalContext> read_signal_frame() {
   const auto context = peek<SignalContext>(cpu[kRsp]);
-  const bool is_whole = context && (context->machine.fpregs == nullptr ||
-                                    copy_checked(vector_area.data(), context->machine.fpregs, vector_state_size()));
+  const bool is_whole =
+      context && (context->machine.fpregs == nullptr ||
+                  copy_from_program(vector_area.data(), address_of(context->machine.fpregs), vector_state_size()));
   return is_whole ? context : std::nullopt;
 }
 
@@ -113,6 +116,7 @@ Addr pop_signal_frame(const SignalContext& context) {
   cpu.set_flags((cpu.flags() & ~kChangeable) | (slots[REG_EFL] & kChangeable));
   context.machine.fpregs == nullptr ? reset_vector_state() : restore_vector_state(vector_area.data());
   change_alternate_stack(context.stack);
+  if (context.machine.__reserved1[0] == as_word(slots[REG_RIP])) current_thread().restarts_at = slots[REG_RIP];
   return slots[REG_RIP];
 }
 

@@ -1,6 +1,7 @@
 #include "translator/linux/signals.h"
 
 #include "core/channel.h"
+#include "translator/code/cache.h"
 #include "translator/code/dispatch.h"
 #include "translator/linux/address_space.h"
 #include "translator/linux/processes.h"
@@ -68,9 +69,15 @@ void on_fault(Thread& self, siginfo_t& info, ucontext_t& context) {
   slots[REG_EFL] &= ~static_cast<greg_t>(kDirectionFlag | kAlignmentFlag);
 }
 
+// A crash handler sends its process the same fault again, which then comes as a call returns.
+bool follows_own_call(const ucontext_t& context) {
+  const greg_t* slots = context.uc_mcontext.gregs;
+  return slots[REG_RCX] == slots[REG_RIP] && !position_at(slots[REG_RIP]);
+}
+
 void on_signal(int /*signal*/, siginfo_t* info, ucontext_t* context) {
   Thread& self = owner_of(context->uc_stack);
-  if (is_fault(*info)) return on_fault(self, *info, *context);
+  if (is_fault(*info) && !follows_own_call(*context)) return on_fault(self, *info, *context);
   if (self.has_signal) {
     send_to_self(*info);
     mask_in(*context) |= signal_bit(info->si_signo);
@@ -83,11 +90,14 @@ void on_signal(int /*signal*/, siginfo_t* info, ucontext_t* context) {
   if (self.has_turn) request_stop();
 }
 
+bool is_caught(int signal, const SignalAction& action) {
+  return is_in(kMemoryFaults, signal) || action.handler > kIgnore ||
+         (action.handler == kDefault && !is_in(kNotFatal, signal));
+}
+
 void install(int signal, const SignalAction& action) {
-  const bool is_caught = is_in(kMemoryFaults, signal) || action.handler > kIgnore ||
-                         (action.handler == kDefault && !is_in(kNotFatal, signal));
   const uint64_t flags = action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
-  const SignalAction real{is_caught ? address_of(on_signal) : action.handler,
+  const SignalAction real{is_caught(signal, action) ? address_of(on_signal) : action.handler,
                           flags | SA_SIGINFO | SA_ONSTACK | kHasRestorer, address_of(return_from_signal), kAllSignals};
   system_call(SYS_rt_sigaction, signal, &real, 0, sizeof(SignalSet));
 }
@@ -129,7 +139,8 @@ void inherit_signal_actions(Process& process) {
   for (int signal = 1; signal <= kSignals; ++signal) {
     if (is_in(kUnblockable, signal)) continue;
     system_call(SYS_rt_sigaction, signal, 0, &process.actions[signal], sizeof(SignalSet));
-    install(signal, process.actions[signal]);
+    // To set one of the others again would discard it if it is pending.
+    if (is_caught(signal, process.actions[signal])) install(signal, process.actions[signal]);
   }
 }
 

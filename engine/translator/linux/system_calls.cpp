@@ -12,9 +12,8 @@
 #include "translator/code/dispatch.h"
 #include "translator/linux/address_space.h"
 #include "translator/linux/call_table.h"
-#include "translator/linux/connection.h"
 #include "translator/linux/disguise.h"
-#include "translator/linux/loader.h"
+#include "translator/linux/hidden_descriptors.h"
 #include "translator/linux/own_files.h"
 #include "translator/linux/turns.h"
 #include "translator/routines.h"
@@ -71,17 +70,16 @@ int64_t pass_on(const Call& call) {
   return result;
 }
 
-// Gives the result if the path is one that the engine must answer for.
-std::optional<int64_t> redirect_path(Call& call) {
+// Gives the result if the path is one that the engine must answer for. The call may come to name `path`.
+std::optional<int64_t> redirect_path(Call& call, Path& path) {
   uint64_t& argument = call.arguments[call.row.path - 1];
-  Path path;
   path.read_from_program(argument);
   const auto own = own_file_named(path.view());
   if (own && call.row.has(kOpens)) return open_own_file(*own, call.arguments[call.row.path]);
   const bool follows_links =
       call.number != SYS_lstat &&
       (call.row.link_flags == 0 || (call.arguments[call.row.link_flags - 1] & AT_SYMLINK_NOFOLLOW) == 0);
-  if (own == OwnFile::kExecutable && follows_links) argument = address_of(loaded_program().path);
+  if (own == OwnFile::kExecutable && follows_links) argument = address_of((path = link_to_program()).c_str());
   if (!follows_links && is_tree_alias(path.view())) argument = address_of(options.tree);
   return std::nullopt;
 }
@@ -96,10 +94,11 @@ bool is_random_device(uint64_t descriptor) {
 
 void replace_random_bytes(const Call& call, uint64_t size) {
   const iovec whole{pointer_at<void>(call.arguments[1]), size};
-  for (const iovec* part = call.row.has(kReadsToBuffer) ? &whole : pointer_at<const iovec>(call.arguments[1]); size > 0;
-       ++part) {
-    const size_t filled = std::min(part->iov_len, size);
-    current_record->random.fill(address_of(part->iov_base), filled);
+  for (const iovec& part : call.row.has(kReadsToBuffer)
+                               ? std::span(&whole, 1)
+                               : std::span(pointer_at<const iovec>(call.arguments[1]), call.arguments[2])) {
+    const size_t filled = std::min(part.iov_len, size);
+    current_record->random.fill(address_of(part.iov_base), filled);
     size -= filled;
   }
 }
@@ -128,6 +127,7 @@ void follow_up(const Call& call, int64_t result) {
   if (row.has(kNeedsSpace) && (result == -ENOSPC || result == -EDQUOT)) note_full_disk();
   if (row.mask != 0 && result == -EINTR && current_thread().has_signal) note_waiting_mask(call);
   if (is_error(result)) return;
+  if (call.number == SYS_futex && result > 0) favour_woken_thread();
   if (call.number == SYS_clock_gettime) after_clock_read(call.arguments[1]);
   if (options.watches_inputs && opens_input(call)) show_input(static_cast<int32_t>(result));
   if (options.seeded && result > 0 && (row.has(kReadsToBuffer) || row.has(kReadsToVector)) &&
@@ -137,10 +137,11 @@ void follow_up(const Call& call, int64_t result) {
 
 int64_t perform(Call call) {
   if (current_thread().has_signal) return kRestartCall;
-  if (call.row.has(kOnDescriptor) && channel::is_hidden(call.arguments[0])) return -EBADF;
+  if (call.row.has(kOnDescriptor) && is_hidden(call.arguments[0])) return -EBADF;
   if (call.row.has(kOnProcess) && is_parent_alias(call.arguments[0])) call.arguments[0] = options.supervisor;
   if (call.row.emulate != nullptr) return call.row.emulate(call.arguments);
-  if (const auto result = call.row.path == 0 ? std::nullopt : redirect_path(call)) return *result;
+  Path path;
+  if (const auto result = call.row.path == 0 ? std::nullopt : redirect_path(call, path)) return *result;
   const int64_t result = pass_on(call);
   follow_up(call, result);
   return result;
@@ -160,18 +161,14 @@ void make_system_call(Addr next, uint64_t* counter) {
   Thread& self = current_thread();
   const auto number = static_cast<uint32_t>(cpu[kRax]);
   const Addr address = next - kInstructionLength;
-  if (self.restarts_at == address && self.restarts_with_sp == cpu[kRsp]) {
-    self.restarts_at = 0;
-  } else {
-    count_call(number, address, counter);
-  }
+  if (std::exchange(self.restarts_at, 0) != address) count_call(number, address, counter);
   cpu[kRcx] = next;
   cpu[kR11] = cpu.flags();
   const int64_t result =
       perform({number, {cpu[kRdi], cpu[kRsi], cpu[kRdx], cpu[kR10], cpu[kR8], cpu[kR9]}, row_of_call(number)});
   if (result == kRestartCall) {
     self.restarts_at = address;
-    self.restarts_with_sp = cpu[kRsp];
+
     resume(address);
   }
   cpu[kRax] = result;

@@ -24,7 +24,8 @@ struct SignalAction {
 // What threads share, but a child of vfork has for itself.
 struct Process {
   std::array<SignalAction, kSignals + 1> actions;
-  int connection = -1;
+  int connection = -1;  // these two descriptors are hidden from the program
+  int program = -1;
   bool borrows_memory = false;
 };
 
@@ -55,9 +56,8 @@ struct Thread : ThreadRecord {
   bool clears_handlers;
   int parents_connection;
 
-  // The system call that a signal has put off, and that is counted already.
+  // The system call that a signal has put off, and that is counted already. A handler's frame keeps it meanwhile.
   Addr restarts_at;
-  Addr restarts_with_sp;
 
   // For exec. A child of vfork cannot release these once it has succeeded.
   Vector<char> exec_text;

@@ -3,7 +3,9 @@
 #include <linux/futex.h>
 
 #include <atomic>
+#include <ctime>
 
+#include "core/channel.h"
 #include "core/flow.h"
 #include "translator/routines.h"
 
@@ -18,6 +20,7 @@ constinit std::atomic_flag line_is_locked;
 Thread* holder = nullptr;
 Thread* first_in_line = nullptr;
 Thread* last_in_line = nullptr;
+int borrowers = 0;
 
 class LineLock {
  public:
@@ -74,6 +77,7 @@ void take_only_turn(Thread& thread) {
   line_is_locked.clear();
   holder = &thread;
   first_in_line = nullptr;
+  borrowers = 0;
   begin_turn(thread);
 }
 
@@ -102,6 +106,16 @@ void shorten_turn() {
 }
 
 void end_turn() { set_instructions_left(0); }
+
+void favour_woken_thread() {
+  constexpr uint64_t kOneIn = 32;
+  constexpr int kMostTries = 200;
+  static constinit uint64_t wakes = 0;
+  if (live_threads.size() == 1 || scramble(++wakes) % kOneIn != 0) return;
+  for (int tries = 0; tries < kMostTries && std::atomic_ref(first_in_line).load() == nullptr; ++tries)
+    system_call(SYS_sched_yield);
+  end_turn();
+}
 
 void request_stop() { running.clock &= kClockBits; }
 
@@ -140,6 +154,7 @@ void lend_turn(Thread& self, Thread& child) {
   self.has_turn = false;
   holder = &child;
   child.turn_futex = 1;
+  ++borrowers;
 }
 
 void reclaim_turn(Thread& self, Thread& child) {
@@ -156,6 +171,19 @@ void reclaim_turn(Thread& self, Thread& child) {
     if (holder == &child || holder == nullptr) pass_turn()->turn_futex = 1;
   }
   wait_in_line(self);
+  --borrowers;
+}
+
+void let_borrowers_finish() {
+  constexpr timespec kPause{0, 1'000'000};
+  constexpr int kMostPauses = 10'000;
+  Thread& self = current_thread();
+  for (int pauses = 0; borrowers > 0 && !self.process->borrows_memory; ++pauses) {
+    if (pauses == kMostPauses) channel::refuse(protocol::Obstacle::kSystemCall, SYS_vfork);
+    give_up_turn(self);
+    system_call(SYS_nanosleep, &kPause, 0);
+    wait_for_turn(self);
+  }
 }
 
 void leave_turns_and_exit(int64_t status) {

@@ -16,6 +16,9 @@ void renew_turn();
 // Ends the turn sooner, since the thread is spinning.
 void shorten_turn();
 void end_turn();
+// After the thread has woken another. Now and then that one runs at once, or it might never get the lock that it waits
+// for.
+void favour_woken_thread();
 // Has translated code stop at its next chance. For a signal handler.
 void request_stop();
 
@@ -30,6 +33,9 @@ void wait_in_line(Thread& self);
 // A child of vfork gets its parent's turn. It cannot give that back, since it ends by exec or by any signal.
 void lend_turn(Thread& self, Thread& child);
 void reclaim_turn(Thread& self, Thread& child);
+
+// A child of vfork outlives the process, and would wait for its turn for ever. So this comes before the end or an exec.
+void let_borrowers_finish();
 
 // For the current thread, which must have been removed from the core. All its signals must be blocked.
 [[noreturn]] void leave_turns_and_exit(int64_t status);

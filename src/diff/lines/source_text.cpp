@@ -21,8 +21,7 @@ bool is_in_project(const sys::Path& file, const sys::Path& folder, git::Listing 
   std::error_code error;
   const sys::Path real = std::filesystem::canonical(folder, error);
   const sys::Path work_tree = git::work_tree_around(real);
-  const sys::Path inside = file.lexically_relative(work_tree.empty() ? real : work_tree);
-  if (error || inside.empty() || *inside.begin() == "..") return false;
+  if (error || !sys::path_below(work_tree.empty() ? real : work_tree, file)) return false;
   return git::work_tree_around(file).empty() || git::is_listed(file, listing);
 }
 

@@ -23,7 +23,7 @@ size_t timestamp_size(std::string_view line) {
                            R"(|\[ *\d+\.\d{3,}s?\](?: |$))"                  // Seconds since the start.
                            R"(|#\d+ \d+\.\d+(?: |$))",                       // docker build.
                            RE2::Latin1);
-  if (line.size() < 5 || line.find_first_of(":.") == std::string_view::npos) return 0;
+  if (line.size() < 5 || !(contains(line, ":") || contains(line, "."))) return 0;
   re2::StringPiece rest(line.data(), line.size());
   return RE2::Consume(&rest, pattern) ? line.size() - rest.size() : 0;
 }

@@ -110,7 +110,9 @@ Error CountedRun::failure(const std::optional<std::string>& remedy, const std::s
 Error CountedRun::lost_process(std::string_view program, const std::string& engine_output) const {
   return measurement_error(
       fmt::format("{} ended before it could report its counts, so the total would be too low", program),
-      "It was probably killed by SIGKILL, from another process or for lack of memory. Stop processes with SIGTERM, "
+      "It was probably killed by SIGKILL, from another process or for lack of memory; or it crashed with its signals "
+      "blocked. "
+      "Stop processes with SIGTERM, "
       "which keeps their counts.",
       engine_output.empty() ? log_tail() : engine_output);
 }

@@ -48,8 +48,10 @@ Error refusal_error(const protocol::Refusal& refusal, std::string_view program, 
     case Obstacle::kUnreadable:
       return natively(fmt::format("{} may be executed but not read, so it cannot be translated", path));
     case Obstacle::kSystemCall:
-      return natively(fmt::format("{} uses the system call {} in a way that the engine cannot follow", program,
-                                  syscall_name(static_cast<int64_t>(refusal.number))));
+      return measurement_error(
+          fmt::format("{} uses the system call {} in a way that the engine cannot follow", program,
+                      syscall_name(static_cast<int64_t>(refusal.number))),
+          fmt::format("{} If it was built with a sanitizer, set ASAN_OPTIONS=detect_leaks=0 in `env`.", kRunNatively));
     case Obstacle::kSingleStep:
       return natively(
           fmt::format("{} sets the trap flag to step through itself, which the engine cannot follow", program));

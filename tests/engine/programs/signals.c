@@ -45,13 +45,18 @@ static void escape_from(int signal, siginfo_t* info, void* context) {
   siglongjmp(escape, signal);
 }
 
-#define FAULT(name, code)                                                                           \
-  do {                                                                                              \
-    extern const char name[];                                                                       \
-    if (sigsetjmp(escape, 1) == 0) __asm__ volatile(code : : : "rax", "rcx", "rdx", "memory");      \
-    printf(#name ": signal %d, code %d, at %+d, address %s\n", seen.si_signo, seen.si_code,         \
-           (int)(seen_at - (uintptr_t)name), seen.si_addr == name ? "there" : seen.si_addr ? "other" : "none"); \
+// NOLINTBEGIN(bugprone-macro-parentheses): a label and assembly cannot have them.
+#define FAULT(name, code)                                                                      \
+  do {                                                                                         \
+    extern const char name[];                                                                  \
+    if (sigsetjmp(escape, 1) == 0) __asm__ volatile(code : : : "rax", "rcx", "rdx", "memory"); \
+    printf(#name ": signal %d, code %d, at %+d, address %s\n", seen.si_signo, seen.si_code,    \
+           (int)(seen_at - (uintptr_t)name),                                                   \
+           seen.si_addr == name ? "there"                                                      \
+           : seen.si_addr       ? "other"                                                      \
+                                : "none");                                                           \
   } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static KEEP void faults(void) {
   for (int signal = SIGILL; signal <= SIGSEGV; ++signal) {

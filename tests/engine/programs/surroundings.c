@@ -63,8 +63,9 @@ static void children(void) {
   if (fork() == 0) _exit(fexecve(open("/proc/self/exe", O_RDONLY | O_CLOEXEC), again, (char*[]){NULL}));
   await("from a descriptor");
   static volatile int shared;
-  if (vfork() == 0) {  // NOLINT(clang-analyzer-unix.Vfork,bugprone-unsafe-functions): that it shares memory is the point.
-    shared = 5;        // NOLINT(clang-analyzer-unix.Vfork)
+  if (vfork() ==
+      0) {       // NOLINT(clang-analyzer-unix.Vfork,bugprone-unsafe-functions): that it shares memory is the point.
+    shared = 5;  // NOLINT(clang-analyzer-unix.Vfork)
     _exit(1);
   }
   await(shared == 5 ? "vfork shares" : "vfork copies");
@@ -91,7 +92,8 @@ static void own_files(const char* name) {
   char path[4096] = {0};
   struct stat by_link;
   struct stat by_name;
-  const int same = stat("/proc/self/exe", &by_link) == 0 && stat(name, &by_name) == 0 && by_link.st_ino == by_name.st_ino;
+  const int same =
+      stat("/proc/self/exe", &by_link) == 0 && stat(name, &by_name) == 0 && by_link.st_ino == by_name.st_ino;
   printf("%s %d %d\n", readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? path : "", same,
          strcmp((const char*)getauxval(AT_EXECFN), name));  // NOLINT(performance-no-int-to-ptr)
   print_file("/proc/self/comm");
