@@ -26,6 +26,9 @@ from support.profilers import WITHOUT_REP  # noqa: E402
 
 # Python's hashing must be the same under callgrind, which cannot seed it.
 SETTINGS = ["PYTHONHASHSEED=0", WITHOUT_REP]
+# Under Valgrind, xz finds carry-less multiplication, which no level has; and Python's objects lie below 1 GiB, so the
+# integers that it makes of their addresses are shorter.
+TOLERANCES = {"xz": 0.015, "python3": 0.01}
 PROFILE = "scratch/profile"
 Runs = dict[str, list[Usage]]
 
@@ -101,7 +104,8 @@ def report_instructions(bench: Bench, name: str, runs: Runs, total: int) -> floa
         flush=True,
     )
     bench.require(speed_up >= 7, f"{name}: 7 times callgrind's speed")
-    bench.require(abs(difference) <= 0.0001, f"{name}: a total within 0.01% of callgrind's")
+    tolerance = TOLERANCES.get(name, 0.0001)
+    bench.require(abs(difference) <= tolerance, f"{name}: a total within {tolerance:.2%} of callgrind's")
     bench.require(megabytes(ours) <= megabytes(theirs), f"{name}: no more memory than callgrind")
     return speed_up
 

@@ -109,6 +109,16 @@ def test_what_follows_a_fault_that_is_not_resumed_is_not_counted(build, record):
     assert recording.stacks("after") == {"main;survivor;after": 3 * 201}
 
 
+def test_many_coroutines_that_yield_by_longjmp(build, record):
+    recording = record(build("corners.c", "-U_FORTIFY_SOURCE"), "coroutines", options=["--region", "task"])
+    [(stack, cost)] = recording.stacks("task_work").items()
+    assert (stack.split(";")[-2], cost) == ("task", 300 * 201)
+
+
+def test_a_call_that_a_handler_abandons_is_counted(build, record):
+    assert record(build("corners.c"), "abandoned").costs("label:syscall", "--event", "syscalls")["readv"] == 3
+
+
 def test_generated_code_is_counted(build, record):
     assert record(build("unwinding.cpp"), "jit").function("[generated code]")["self"] == 3 * 102
 

@@ -46,6 +46,36 @@ def test_so_much_new_code_that_the_cache_is_flushed(build, same_as_native):
     assert recording.function("[generated code]")["self"] == 2 * 4 * rounds + 3 * 2 * 100 + 3 * 100
 
 
+@pytest.mark.parametrize("mode", ["vfork", "crash", "blocked", "patch", "no-room", "mappings", "alignment", "exec"])
+def test_a_corner(build, same_as_native, mode):
+    assert same_as_native(build("corners.c"), mode).output
+
+
+def test_a_program_that_removes_itself_can_start_itself(build, record, tmp_path):
+    shutil.copy(build("corners.c"), tmp_path / "doomed")
+    assert record("./doomed", "unlink").output == "1\n"
+
+
+def test_a_thread_sanitizer_build(build, record):
+    program = build("processes.c", "-fsanitize=thread")
+    assert record(program, "threads").function("in_child")["calls"] == 4
+
+
+def test_a_thread_gets_a_lock_that_another_takes_again_at_once(record):
+    script = """if True:
+        import os, threading, time
+        sink = open(os.devnull, "w")
+        def scribble():
+            while True:
+                print(".", file=sink, flush=True)
+        threading.Thread(target=scribble, daemon=True).start()
+        for _ in range(20):
+            time.sleep(0.01)
+            print("!", file=sink, flush=True)
+        os._exit(0)"""
+    assert record("/usr/bin/python3", "-c", script, options=["--timeout", "60"]).report["metadata"]["threads"] == "2"
+
+
 def test_io_uring(build, same_as_native):
     same_as_native(build("ring.c"))
 
