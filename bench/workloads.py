@@ -92,7 +92,7 @@ def prepare(folder: Path) -> dict[str, list[str]]:
 
 
 def build_maps(folder: Path) -> Path:
-    """A C++ program that makes a few million allocations, one for every thousand instructions or so."""
+    """A C++ program that makes a few million allocations."""
     subprocess.run(["g++", "-O2", "-xc++", "-", "-o", folder / "maps"], input=MAPS, text=True, check=True)
     return folder / "maps"
 

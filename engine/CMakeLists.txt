@@ -25,7 +25,7 @@ target_compile_options(whyslow-engine PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-mn
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-threadsafe-statics;-fno-stack-protector;-fno-strict-aliasing;-fvisibility=hidden>"
   -fno-pie -fno-lto -fno-sanitize=all -fcf-protection=none -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
 # See translator/linux/address_space.h.
-target_link_options(whyslow-engine PRIVATE ${bare_link_options} -no-pie LINKER:-Ttext-segment=0x60000000,-z,now)
+target_link_options(whyslow-engine PRIVATE ${bare_link_options} -no-pie LINKER:-Ttext-segment=0x60000000,-Tbss=0x60200000,-z,now)
 
 add_library(whyslow-vdso MODULE translator/vdso.S)
 set_target_properties(whyslow-vdso PROPERTIES PREFIX "" OUTPUT_NAME linux-vdso SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${engine_folder}

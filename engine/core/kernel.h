@@ -11,6 +11,7 @@
 namespace engine {
 
 inline constexpr uint64_t kPageSize = 4096;
+inline constexpr uint64_t kHugePageSize = uint64_t{2} << 20U;
 constexpr uint64_t page_floor(uint64_t address) { return address & ~(kPageSize - 1); }
 constexpr uint64_t page_ceiling(uint64_t address) { return page_floor(address + kPageSize - 1); }
 

@@ -90,8 +90,8 @@ void release_pages(void* pages, size_t size) { system_call(SYS_munmap, pages, si
 void zero_pages(void* pages, size_t size) { system_call(SYS_madvise, pages, size, MADV_DONTNEED); }
 
 void expect_growth(void* pages, size_t size) {
-  constexpr size_t kSmall = size_t{2} << 20U;
-  if (size > 2 * kSmall) system_call(SYS_madvise, page_floor(address_of(pages) + kSmall), size - kSmall, MADV_HUGEPAGE);
+  if (size > 2 * kHugePageSize)
+    system_call(SYS_madvise, page_floor(address_of(pages) + kHugePageSize), size - kHugePageSize, MADV_HUGEPAGE);
 }
 
 }  // namespace engine

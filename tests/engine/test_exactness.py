@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 from support.driver import run
-from support.profilers import WITHOUT_REP
+from support.profilers import WITHOUT_REP, outside_the_loader
 from support.random_program import REPEATED, random_program
 
 SEEDS = range(int(os.environ.get("WHYSLOW_RANDOM_PROGRAMS", "6")))
@@ -64,29 +64,26 @@ def beside_callgrind(record):
     return record_twice
 
 
-def outside_the_loader(recording):
-    """Valgrind has it load one more library, and no vDSO."""
-    return sum(cost for name, cost in recording.costs("object").items() if "ld-linux" not in name)
-
-
 @pytest.mark.parametrize("command", [["sort", "words"], ["gzip", "-kf", "words"]], ids=lambda command: command[0])
 def test_totals_agree_with_callgrind(beside_callgrind, tmp_path, command):
     (tmp_path / "words").write_text("".join(f"{number * 7919 % 10007}\n" for number in range(5000)))
     (tmp_path / "words.gz").touch()
-    ours, theirs = beside_callgrind(*command)
-    assert outside_the_loader(ours) == pytest.approx(outside_the_loader(theirs), rel=0.0001)
+    ours, theirs = (outside_the_loader(one.show("--by", "object")) for one in beside_callgrind(*command))
+    assert ours == pytest.approx(theirs, rel=0.0001)
 
 
-@pytest.mark.parametrize("mode", ["recursion", "throw", "coroutines"])
-def test_lines_agree_with_callgrind(build, beside_callgrind, mode):
+@pytest.mark.parametrize("command", [["branching.c"], ["flags.c"], ["corners.c", "coroutines"]], ids=str)
+def test_lines_agree_with_callgrind(build, beside_callgrind, command):
+    source, *arguments = command
+
     def own_lines(recording):
         rows = recording.show("--by", "line")["rows"]
         lines = Counter()
         for row in rows:
-            lines[row["line"]] += row["self"] if (row["file"] or "").endswith("unwinding.cpp") else 0
+            lines[row["line"]] += row["self"] if (row["file"] or "").endswith(source) else 0
         return +lines
 
-    ours, theirs = beside_callgrind(build("unwinding.cpp", "-fno-plt"), mode)
+    ours, theirs = beside_callgrind(build(source, "-fno-plt"), *arguments)
     assert own_lines(ours) == own_lines(theirs) != {}
 
 

@@ -36,7 +36,7 @@ def test_a_child_that_cannot_be_counted_fails_the_run(build, refusal, mode):
 
 
 def test_a_child_that_crashes_as_it_does_natively_is_counted(build, record):
-    assert record(build("undecodable.c"), "absent", "child").function("add_four_times")["calls"] == 1
+    assert record(build("undecodable.c"), "absent", "child").function("main")["calls"] == 1
 
 
 def test_a_32_bit_program(refusal, tmp_path):

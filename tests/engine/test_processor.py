@@ -61,4 +61,4 @@ def test_a_benchmark_can_have_a_level_and_be_pinned(build, whyslow, tmp_path):
         run = "sh -c '{build("features.c")} | grep -c . | grep -x 2'"
         """
     )
-    whyslow("run")
+    whyslow("compare", "--dirs", ".", ".", "--measure", "instructions")

@@ -71,9 +71,16 @@ def test_a_stack_as_large_as_its_limit_allows(whyslow, tmp_path):
     assert row(whyslow.json("show", "whyslow.profile"), "descend")["calls"] == 30_000
 
 
-def test_too_many_threads_are_refused_in_plain_words(whyslow, tmp_path):
+def test_thousands_of_threads_at_once(whyslow, tmp_path):
     build(tmp_path, PROGRAM)
-    assert "more than 1,099 threads" in whyslow("record", "./app", "threads", 1100, status=3).stderr
+    whyslow("record", "./app", "threads", 2000)
+    assert whyslow.json("show", "whyslow.profile")["metadata"]["threads"] == "2001"
+
+
+def test_too_many_threads_for_callgrind_are_refused_in_plain_words(whyslow, tmp_path):
+    build(tmp_path, PROGRAM)
+    done = whyslow("record", "--engine", "callgrind", "./app", "threads", 1100, status=3)
+    assert "more than 1,099 threads" in done.stderr
 
 
 def test_recursion_is_found_at_the_end_of_a_deep_chain(whyslow, tmp_path):

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from support.driver import row, run
+from support.profilers import outside_the_loader
 
 C_FILES = {
     "main.c": """\
@@ -130,8 +131,12 @@ def test_counts_and_causes_are_right(whyslow, tmp_path, compiler, linker, flags)
         whyslow("record", "--measure", "instructions,allocations", "-o", f"{name}.profile", "--", f"{name}/app")
 
     ours = whyslow.json("show", "base.profile")
-    whyslow("record", "--engine", "callgrind", "-o", "callgrind.profile", "--", "base/app")
-    assert ours["total"] == pytest.approx(whyslow.json("show", "callgrind.profile")["total"], rel=1e-4)
+    alike = {"callgrind": ["--engine", "callgrind"], "level": ["--cpu", "x86-64-v3"]}
+    for name, options in alike.items():
+        whyslow("record", *options, "-o", f"{name}.profile", "--", "base/app")
+    theirs, levelled = (outside_the_loader(whyslow.json("show", f"{name}.profile", "--by", "object")) for name in alike)
+    # What is left is the start-up of the library that Valgrind preloads.
+    assert levelled == pytest.approx(theirs, abs=300)
     sizes = whyslow.json("show", "base.profile", "--event", "allocations", "--by", "label:size")
     assert row(sizes, "24")["self"] == 500
     assert not [one for one in ours["rows"] if one["name"].startswith(("[unknown in app", "app+0x"))]

@@ -10,6 +10,10 @@
 #include "translator/code/steps.h"
 #include "translator/routines.h"
 
+// The linker's names for the bounds of the engine's zeroed data, which begins at a huge page.
+extern "C" char zeroed_begin[] asm("__bss_start");
+extern "C" char zeroed_end[] asm("_end");
+
 namespace engine {
 namespace {
 
@@ -34,10 +38,20 @@ constinit HashMap<Addr, BlockId> blocks_by_page;
 
 CodeAddress cache_start() { return low_address(code_space.data()); }
 
+Addr data_start() { return (address_of(zeroed_begin) + kHugePageSize - 1) & -kHugePageSize; }
+
 void start_afresh() {
   hot_code = Assembler(cache_start());
   cold_code = Assembler(cache_start() + kHotSize);
   block_count = exit_count = 1;
+}
+
+// Once the program has proved to be large, the tables and the code are worth the memory that huge pages take.
+void use_huge_pages() {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
+  system_call(SYS_madvise, data_start(), page_ceiling(address_of(zeroed_end)) - data_start(), MADV_HUGEPAGE);
+  system_call(SYS_madvise, data_start(), hot_code.here() + kHugePageSize - data_start(), kCollapse);
+  system_call(SYS_madvise, address_of(new_counter(0, 0)) & -kHugePageSize, kHugePageSize, kCollapse);
 }
 
 void retire_list(BlockId first) {
@@ -47,10 +61,11 @@ void retire_list(BlockId first) {
 }  // namespace
 
 void init_cache() {
-  const int64_t result =
-      system_call(SYS_mprotect, code_space.data(), code_space.size(), PROT_READ | PROT_WRITE | PROT_EXEC);
+  // All of it, so that it stays one mapping, whose pages can be huge.
+  const int64_t result = system_call(SYS_mprotect, data_start(), address_of(zeroed_end) - data_start(),
+                                     PROT_READ | PROT_WRITE | PROT_EXEC);
   if (is_error(result)) channel::refuse(protocol::Obstacle::kSystemCall, SYS_mprotect);
-  expect_growth(code_space.data(), kHotSize);
+
   blocks = reserve_table<Block>(kMaxBlocks);
   // Retiring a block takes one more.
   exits = reserve_table<Exit>(kMaxExits + kMaxBlocks);
@@ -85,7 +100,9 @@ Block* find_block(Addr start) {
 }
 
 Block& add_block(const Block& block) {
+  constexpr BlockId kBlocksOfLargeProgram = 30'000;
   const BlockId id = block_count++;
+  if (id == kBlocksOfLargeProgram) use_huge_pages();
   Block& added = blocks[id] = block;
   added.body = hot_code.here();
   added.first_mark = marks.size();

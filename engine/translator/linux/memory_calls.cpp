@@ -14,6 +14,7 @@ namespace {
 constexpr uint64_t kRights = PROT_READ | PROT_WRITE | PROT_EXEC;
 constexpr uint64_t kLargestSize = uint64_t{1} << 56U;
 
+uint64_t huge_allowance = uint64_t{48} << 20U;
 Addr break_start = 0;
 Addr break_now = 0;
 
@@ -28,7 +29,15 @@ uint64_t alignment_for(uint64_t flags) {
   return (flags & MAP_HUGETLB) == 0 ? kPageSize : uint64_t{1} << (bits == 0 ? kUsualHugeBits : bits);
 }
 
+// Counting leaves the processor less room to hide the program's own misses, so its first large blocks get huge pages.
+// Only so many, since a block that is hardly touched then takes all its memory.
+bool deserves_huge_pages(uint64_t size, uint64_t protection, uint64_t flags) {
+  return flags == (MAP_PRIVATE | MAP_ANONYMOUS) && (protection & PROT_WRITE) != 0 && size >= kHugePageSize &&
+         size <= huge_allowance;
+}
+
 Addr choose_place(uint64_t size, uint64_t protection, uint64_t flags) {
+  if (deserves_huge_pages(size, protection, flags)) return find_far_place(size, kHugePageSize);
   // The dynamic loader marks what it maps with a flag that has no other effect.
   const bool is_library =
       (flags & MAP_ANONYMOUS) == 0 && ((flags & MAP_DENYWRITE) != 0 || (protection & PROT_EXEC) != 0);
@@ -72,6 +81,10 @@ int64_t map_memory(const CallArguments& arguments) {
   if (result == -EINVAL && place != hint) result = map_at(hint);
   if (is_error(result)) return result;
   const auto begin = static_cast<Addr>(result);
+  if (deserves_huge_pages(size, protection, flags)) {
+    huge_allowance -= size;
+    system_call(SYS_madvise, begin, size, MADV_HUGEPAGE);
+  }
   MappedFile* file = (flags & MAP_ANONYMOUS) != 0 ? nullptr : file_behind(static_cast<int>(descriptor));
   note_mapped({begin, begin + size, file, file == nullptr ? 0 : begin - offset,
                static_cast<uint8_t>(protection & kRights), (flags & MAP_SHARED) != 0});
