@@ -45,7 +45,7 @@ class FakeEngine : public measure::Engine {
   std::string_view name() const override { return "fake"; }
   std::string identity() const override { return "fake 1"; }
   measure::Capabilities capabilities() const override { return {.stacks = true, .seeding = true, .footprint = true}; }
-  bool is_installed() const override { return true; }
+  void check_installed() const override {}
   const Engine& cache_simulator() const override { return *this; }
 
   profile::Profile count(const sys::Command& command, const measure::CountOptions& options) const override {

@@ -144,6 +144,10 @@ void aim_operand(Instruction& instruction) {
 // Vector extensions are newer than any decoder, but their instructions all have one shape, and none is a transfer.
 Instruction decode_unknown(Addr address, Addr limit) {
   Instruction instruction{.address = address, .kind = Kind::kUntranslatable, .length = 1};
+  // These had a meaning only in 32-bit code, so the processor refuses them.
+  constexpr auto kWithdrawn =
+      std::to_array<uint8_t>({0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37, 0x3f, 0x60, 0x61, 0xce});
+  if (std::ranges::count(kWithdrawn, instruction.bytes()[0]) != 0) instruction.kind = Kind::kTrap;
   if (limit - address < kLongestInstruction) return instruction;
   const uint8_t* bytes = instruction.bytes();
   const bool is_evex = bytes[0] == 0x62;

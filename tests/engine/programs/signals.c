@@ -64,6 +64,7 @@ static KEEP void faults(void) {
   }
   FAULT(division, "xor %%ecx, %%ecx\ndivision: div %%ecx");
   FAULT(trap, "nop\ntrap: ud2");
+  FAULT(withdrawn, "withdrawn: .byte 0x27");
   FAULT(breakpoint, "nop\nbreakpoint: int3");
   FAULT(privileged, "privileged: hlt");
   FAULT(store, "mov $8, %%eax\nstore: movb $1, (%%rax)");
