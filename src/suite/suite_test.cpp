@@ -100,8 +100,9 @@ TEST_F(SuiteTest, ASlowdownThatNoCountShowsIsFoundByTime) {
 }
 
 TEST_F(SuiteTest, TimingStopsWhenItsBudgetIsSpent) {
-  int runs = 0;
-  processes.seconds = [&](Side) { return 0.5 + (0.1 * (runs++ * 7 % 11)); };
+  // Each side is the slower one in every other pair, whichever of them is drawn to run first.
+  BySide<int> runs{0, 1};
+  processes.seconds = [&](Side side) { return runs[side]++ % 2 == 0 ? 0.5 : 1.5; };
   const results::Results all = compare(std::string("measure = 'time'\ntime_budget = 20\nwarmup = 1\n") + kOneBenchmark);
   EXPECT_EQ(all.verdict(), Verdict::kInconclusive);
   EXPECT_GE(all.seconds, 20);

@@ -45,6 +45,7 @@ std::optional<std::vector<std::string>> split_row(std::string_view line, char de
   Cells cells;
   csv_parser parser{};
   ::csv_init(&parser, CSV_STRICT_FINI);
+  ::csv_set_blk_size(&parser, line.size() + 1);  // Its buffer would grow by 128 bytes at a time.
   ::csv_set_delim(&parser, static_cast<unsigned char>(delimiter));
   ::csv_set_term_func(&parser, [](unsigned char /*letter*/) { return 0; });  // The line has been found already.
   ::csv_parse(&parser, line.data(), line.size(), add_cell, nullptr, &cells);
