@@ -27,8 +27,8 @@ from support.profilers import WITHOUT_REP  # noqa: E402
 # Python's hashing must be the same under callgrind, which cannot seed it.
 SETTINGS = ["PYTHONHASHSEED=0", WITHOUT_REP]
 # Under Valgrind, xz finds carry-less multiplication, which no level has; and Python's objects lie below 1 GiB, so the
-# integers that it makes of their addresses are shorter.
-TOLERANCES = {"xz": 0.015, "python3": 0.01}
+# integers that it makes of their addresses are shorter. GCC hashes addresses.
+TOLERANCES = {"xz": 0.015, "python3": 0.01, "cc1plus": 0.001}
 PROFILE = "scratch/profile"
 Runs = dict[str, list[Usage]]
 
