@@ -1,9 +1,6 @@
 // The offsets and sizes that routines.S shares with the C++. Each structure asserts its own.
 #pragma once
 
-#define CPU_RAX 0
-#define CPU_RCX 8
-#define CPU_RDX 16
 #define CPU_RSP 32
 #define CPU_STATUS_FLAGS 128
 #define CPU_OTHER_FLAGS 136

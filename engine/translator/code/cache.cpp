@@ -147,8 +147,9 @@ CodeAddress call_entry_of(Block& block) {
 }
 
 void retire(Block& block) {
-  if (find_block(block.start) != &block) return;
-  blocks_by_start.erase(blocks_by_start.find(block.start));
+  auto* entry = blocks_by_start.find(block.start);
+  if (entry == nullptr || entry->value != id_of(block)) return;
+  blocks_by_start.erase(entry);
   for (ExitId id = std::exchange(block.first_link, kLastLink); id != kLastLink;) {
     Assembler::aim(exits[id].displacement, exits[id].stub);
     id = std::exchange(exits[id].next_link, kNotLinked);

@@ -41,14 +41,16 @@ bool is_on_channel(const Call& call) {
   return !S_ISREG(mode) && !S_ISCHR(mode);
 }
 
+int futex_operation(const Call& call) { return static_cast<int>(call.arguments[1]) & FUTEX_CMD_MASK; }
+
 bool is_futex_wait(const Call& call) {
-  const int operation = static_cast<int>(call.arguments[1]) & FUTEX_CMD_MASK;
+  const int operation = futex_operation(call);
   return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
 }
 
 bool may_wait(const Call& call) {
   if (call.number != SYS_futex) return !call.row.has(kPrompt);
-  const int operation = static_cast<int>(call.arguments[1]) & FUTEX_CMD_MASK;
+  const int operation = futex_operation(call);
   return operation != FUTEX_WAKE && operation != FUTEX_WAKE_BITSET;
 }
 
